@@ -7,7 +7,7 @@ from functools import lru_cache
 from numbers import Real
 from operator import itemgetter
 
-from fairseq_t2t.data.limits import MAX_FIELDS, MAX_NESTING, MAX_ROW_CHARACTERS
+from fairseq_t2t.data.limits import MAX_FIELDS, MAX_NESTING, MAX_ROW_CHARACTERS, MAX_WORD_CHARACTERS
 from fairseq_t2t.data.records import Fields
 from fairseq_t2t.errors import InputError
 
@@ -110,6 +110,9 @@ def canonical(pairs: Iterable[tuple[str, str]], place: str) -> Fields:
             check_size(size, len(fields), place)
     if not fields:
         raise InputError(f"{place}: the record is empty; give it at least one value or remove the row")
+    if size > MAX_WORD_CHARACTERS:
+        for name, value in fields:
+            check_words(value, name, place)
     return tuple(sorted(fields, key=itemgetter(0)))
 
 
@@ -119,3 +122,12 @@ def check_size(characters: int, fields: int, place: str) -> None:
         raise InputError(f"{place}: longer than the limit of {MAX_ROW_CHARACTERS:,} characters; shorten the row")
     if fields > MAX_FIELDS:
         raise InputError(f"{place}: more fields than the limit of {MAX_FIELDS:,}; keep those that the text needs")
+
+
+def check_words(text: str, name: str, place: str) -> None:
+    """Raise if the text holds what can be no word, such as an encoded picture."""
+    if len(text) > MAX_WORD_CHARACTERS and max(map(len, text.split()), default=0) > MAX_WORD_CHARACTERS:
+        raise InputError(
+            f'{place}: "{name}" has more than the limit of {MAX_WORD_CHARACTERS:,} characters without a space; '
+            "shorten it, or leave the column out"
+        )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_t2t.data.fields import as_text, by_name, canonical, check_size, compose, field_name, flatten
+from fairseq_t2t.data.fields import as_text, by_name, canonical, check_size, check_words, compose, field_name, flatten
 from fairseq_t2t.data.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.data.passages import locate_answer
 from fairseq_t2t.data.readers.formats import read_rows
@@ -58,6 +58,7 @@ class Schema(ABC):
         if need_target and not target:
             raise InputError(f'{row.place}: the target "{column}" is empty; write its text or remove the row')
         check_size(len(target), 0, row.place)
+        check_words(target, column, row.place)
         return self._record(row, named, target or None)
 
     def _missing(self, column: str, row: Row) -> InputError:
@@ -158,6 +159,7 @@ class QuestionSchema(Schema):
             as_text(named.get(column), column, row.place) for column in (*self.source_columns, "answer_start")
         )
         check_size(len(context) + len(answer), 0, row.place)
+        check_words(context, "context", row.place)
         context, start, end = locate_answer(context, answer, offset, row.place)
         fields = (("context", context), ("answer", context[start:end]))
         return Record(fields, target, row.place, row.cells, start, row.tags)

@@ -129,7 +129,17 @@ def test_composing_changes_nothing_that_can_be_seen():
     assert TableSchema().parse({"a": "e\u0301 \ufa19 ㎡ ２"}, "").fields == (("a", "é \ufa19 ㎡ ２"),)
 
 
-@pytest.mark.parametrize("item", [{"a": "x" * 1_000_001}, dict.fromkeys(range(2_001), "x"), "a[b]" * 2_001], ids=len)
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"a": "x " * 500_001},
+        dict.fromkeys(range(2_001), "x"),
+        "a[b]" * 2_001,
+        {"a": "x" * 10_001},
+        {"a": "x", "ref": "x" * 10_001},
+    ],
+    ids=len,
+)
 def test_the_limits_hold_for_callers_too(item):
     with pytest.raises(InputError, match=r"item 1: .* the limit"):
         MeaningSchema().parse(item, "item 1")

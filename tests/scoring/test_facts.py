@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, load_checker, pairs, summarise
+from fairseq_t2t.scoring.facts.words import find_phrase
 
 WORDING = {
     "cuisine": {"Indian": ["serves Indian food"], "Greek": ["serves Greek food"], "Thai": ["serves Thai food"]},
@@ -271,3 +272,10 @@ def test_learning_is_the_same_in_every_process_and_loads_no_torch(training_file)
     command = [sys.executable, "-c", program, training_file]
     first, second = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
     assert first == second
+
+
+@pytest.mark.parametrize(
+    ("phrase", "spans"), [("a", [(0, 1), (2, 3), (3, 4), (4, 5)]), ("a a", [(2, 4)]), ("a b", [(4, 6)]), ("b a", [])]
+)
+def test_a_phrase_is_found_as_whole_words(phrase, spans):
+    assert find_phrase(tuple(phrase.split()), ("a", "ab", "a", "a", "a", "b")) == spans

@@ -66,12 +66,13 @@ class Wording:
             names = [i for i in loose if tokens[i][0].isupper() and (words[i] in suspects or not _opens(words, i))]
         else:
             names = [i for i in loose if words[i] in suspects and not is_number(words[i])]
+        source_stems = {word[:_STEM] for word in source} if names else set()
         for _, group in groupby(enumerate(names), lambda at: at[1] - at[0]):
             run = [i for _, i in group]
             if self.cased and len(run) == 1 and _opens(words, run[0]):
                 continue
             stems = {words[i][:_STEM] for i in run if words[i] in suspects}
-            if stems and not stems <= {word[:_STEM] for word in source}:
+            if stems and not stems <= source_stems:
                 runs.append(run)
         return tuple(dict.fromkeys(" ".join(tokens[i] for i in run) for run in sorted(runs)))
 

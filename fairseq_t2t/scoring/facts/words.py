@@ -78,10 +78,13 @@ class PhraseFinder(Generic[T]):
 
 
 def find_phrase(phrase: Phrase, words: Phrase) -> list[tuple[int, int]]:
-    """(start, end) of each occurrence of one phrase."""
-    spans, start = [], -1
-    for _ in range(words.count(phrase[0])):
-        start = words.index(phrase[0], start + 1)
-        if words[start : start + len(phrase)] == phrase:
-            spans.append((start, start + len(phrase)))
+    """(start, end) of each occurrence of one phrase, without overlaps."""
+    if phrase[0] not in words:
+        return []
+    # As strings, whose search takes linear time however the words repeat. Each word has a space of its own either side.
+    spans, end = [], 0
+    for before in f" {'  '.join(words)} ".split(f" {'  '.join(phrase)} ")[:-1]:
+        start = end + before.count(" ") // 2
+        end = start + len(phrase)
+        spans.append((start, end))
     return spans

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_t2t.data.limits import MAX_FIELDS, MAX_ROW_CHARACTERS
-from fairseq_t2t.data.schemas import TableSchema
+from fairseq_t2t.data.schemas import MeaningSchema, TableSchema
 from fairseq_t2t.errors import InputError
 
 CLEAN = 'id,name,price,text\n007,Zoë,1.50,"Zoë, at 1.50."\n8,NA,,true\n'
@@ -120,8 +120,8 @@ def test_what_is_not_a_readable_file_is_refused(tmp_path):
 
 
 def test_a_long_value_and_line_ends_across_chunks_survive(read):
-    records = read("a,b\r\n1," + "é" * 200_000 + "\r\n" + "3,4\r\n" * 20_000)
-    assert dict(records[0].fields)["b"] == "é" * 200_000
+    records = read("a,b\r\n1," + "é é" * 70_000 + "\r\n" + "3,4\r\n" * 20_000)
+    assert dict(records[0].fields)["b"] == "é é" * 70_000
     assert records[-1].place.endswith("row 20002")
 
 
@@ -131,6 +131,13 @@ def test_rows_arrive_before_the_end_of_the_file_is_read(tmp_path):
 
 
 VALUES = st.text('ab é,;|\t\n"07.', max_size=8)
+
+
+@given(st.lists(st.tuples(*[st.text('ab é,;"(07.', min_size=1, max_size=8).filter(str.strip)] * 2), min_size=1))
+def test_any_list_of_meanings_is_read_back(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "meanings.txt"
+    path.write_text("".join(f"x[{x}], y[{y}]\n" for x, y in rows), encoding="utf-8")
+    assert [r.fields for r in MeaningSchema().read(path)] == [(("x", x.strip()), ("y", y.strip())) for x, y in rows]
 
 
 @given(st.lists(st.tuples(VALUES.filter(str.strip), VALUES, VALUES), min_size=1, max_size=6), st.sampled_from(",;\t|"))
