@@ -103,7 +103,8 @@ def show_date(value: date | time | timedelta, code: str) -> str:
     else:
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
     if ".0" not in code:
-        moment = (moment + timedelta(seconds=0.5)).replace(microsecond=0)
+        half = timedelta(seconds=0.5)  # Databases write "no end" as the last instant that there is.
+        moment = (min(moment, datetime.max - half) + half).replace(microsecond=0)
     if code == "General":
         return moment.isoformat(" ").removesuffix(" 00:00:00")
     tokens = _sections(_LOCAL_DATES.get(code, code))[0]

@@ -97,6 +97,19 @@ def squad(*titles):
     return json.dumps({"data": [{"title": title, "paragraphs": paragraphs} for title in titles]})
 
 
+@given(before=WORDS, answer=WORDS, after=WORDS)
+def test_any_answer_is_read_back_from_zhous_files_and_from_squad(tmp_path_factory, before, answer, after):
+    context, text, start = " ".join(before + answer + after), " ".join(answer), len(" ".join(before)) + 1
+    tags = "O" * len(before) + "B".ljust(len(answer), "I") + "O" * len(after)
+    paragraph = {"context": context, "qas": [{"answers": [{"text": text, "answer_start": start}]}]}
+    for files in (
+        {"train.txt.source.txt": context, "train.txt.bio": " ".join(tags)},
+        {"train.json": json.dumps({"data": [{"paragraphs": [paragraph]}]})},
+    ):
+        [record] = split(tmp_path_factory.mktemp("any"), files).read(QuestionSchema())
+        assert (record.fields, record.answer_start) == ((("context", context), ("answer", text)), start)
+
+
 def test_squad_gives_the_first_answer_and_reports_questions_without_one(tmp_path, caplog):
     [record] = split(tmp_path, {"train.json": squad("A")}).read(QuestionSchema(), True)
     assert (record.fields[1], record.answer_start, record.target) == (("answer", "Bo"), 7, "Whom?")

@@ -2,7 +2,7 @@ import gzip
 from datetime import date, datetime, time, timedelta
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -34,6 +34,16 @@ def test_cells_are_read_as_the_sheet_shows_them(tmp_path):
     [record] = TableSchema().read(tmp_path / "a.xlsx.gz")
     assert dict(record.fields) == expected
     assert record.place.endswith("row 4")
+
+
+CELLS = st.text('ab é,;\n"07.<&', min_size=1, max_size=8).filter(str.strip) | st.integers(-(10**9), 10**9)
+
+
+@settings(max_examples=30)
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
+def test_whatever_a_workbook_holds_is_read_back(tmp_path_factory, rows):
+    found = read(workbook(["x", "y"], *rows), tmp_path_factory.getbasetemp())
+    assert found == [{"x": str(x).strip(), "y": str(y).strip()} for x, y in rows]
 
 
 def test_a_merged_cell_belongs_to_every_row_that_it_spans(tmp_path):
@@ -114,6 +124,7 @@ def test_number_formats(value, code, shown):
         (datetime(2019, 3, 4, 0, 5), "m/d/yyyy h:mm AM/PM", "3/4/2019 12:05 AM"),
         (time(0, 3, 15, 500_000), "mm:ss.0", "03:15.5"),
         (time(0, 3, 15, 999_000), "mm:ss", "03:16"),
+        (datetime.max, "yyyy-mm-dd", "9999-12-31"),
         (timedelta(hours=26, minutes=7), "[h]:mm", "26:07"),
     ],
 )
