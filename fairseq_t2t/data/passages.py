@@ -1,14 +1,12 @@
 """Where an answer is in its passage, and which sentence holds it."""
 
-import logging
 import re
 from collections.abc import Iterator
 
+from fairseq_t2t.data.doubts import warn_once
 from fairseq_t2t.data.fields import compose
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 _OFFSET_SLACK = 2
 """Offsets that count from 1, or that include a space before the answer, still choose the right occurrence."""
@@ -60,7 +58,7 @@ def locate_answer(context: str, answer: str, offset: str, place: str) -> tuple[s
         fault = f'{place}: the answer "{answer[:80]}" is not at answer_start {offset.strip()}'
         if len(spans) > 1:
             raise InputError(f"{fault} and occurs {len(spans)} times; correct the offset (the nearest is {span[0]})")
-        logger.warning("%s; its only occurrence, at %d, is used", fault, span[0])
+        warn_once(f"{fault}; its only occurrence, at {span[0]}, is used")
     return context, *span
 
 

@@ -73,6 +73,20 @@ def test_column_order_empty_cells_and_ignored_columns_do_not_matter(table):
     assert (first.text, first.score) == (second.text, second.score)
 
 
+def test_an_infobox_with_an_unseen_field_and_no_text_is_described(table, tmp_path, caplog):
+    name = next(name for name in read_csv(OWN / "new_rows.csv")[0] if name != "id")
+    (tmp_path / "new.box").write_text(f"{name}_1:Quorrix\tshoe_size_1:44\n")
+    (result,) = fairseq_t2t.load(table.run / "checkpoint_last.pt").generate_file(tmp_path / "new.box")
+    assert "Quorrix" in result.text
+    assert "shoe_size" in caplog.text
+
+
+def test_a_doubt_about_a_file_is_told_once(table, fairseq, tmp_path):
+    (tmp_path / "rows.csv").write_bytes(b"Our wines\n" + table.data.read_bytes())
+    log = fairseq(f"generate {tmp_path}/rows.csv --task table_to_text --path {table.run}/checkpoint_last.pt --beam 1")
+    assert log.count("taken as the header") == 1
+
+
 def test_the_wrong_task_is_named(table, fairseq):
     with pytest.raises(InputError, match="--task table_to_text"):
         fairseq(f"generate {table.data} --task e2e_nlg --path {table.run}/checkpoint_last.pt")
@@ -82,6 +96,12 @@ def test_different_answers_in_one_sentence_get_different_questions(questions):
     model = fairseq_t2t.load(questions.run / "checkpoint_best.pt")
     results = model.generate([{"context": PASSAGE, "answer": answer} for answer in ("1987", "Ilse Varnok")])
     assert [result.text for result in results] == ["When did Ilse Varnok found Quorrix?", "Who founded Quorrix?"]
+
+
+def test_one_command_asks_about_a_raw_passage(questions, tmp_path):
+    rows = write_csv(tmp_path / "rows.csv", [{"context": PASSAGE, "answer": "1987"}])
+    done = shell(f"fairseq-t2t generate {questions.run}/checkpoint_best.pt {rows}")
+    assert done.stdout == "When did Ilse Varnok found Quorrix?\n"
 
 
 def test_a_long_passage_between_short_ones_is_cut_around_its_answer(questions, caplog):

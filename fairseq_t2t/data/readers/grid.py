@@ -1,16 +1,14 @@
 """What CSV files and workbooks share: a header, perhaps under a title, and rows of cells below it."""
 
-import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from statistics import median_low
 
+from fairseq_t2t.data.doubts import warn_once
 from fairseq_t2t.data.fields import check_size, field_name, refuse_repeats
 from fairseq_t2t.data.readers.row import Row
 from fairseq_t2t.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 50
 """How many rows are looked at to find the header."""
@@ -51,7 +49,7 @@ def is_padded(cells: Sequence[str]) -> bool:
 
 
 def report_title(source: str, header_number: int) -> None:
-    logger.warning("%s: row %d is taken as the header, and what is above it as a title", source, header_number)
+    warn_once(f"{source}: row {header_number} is taken as the header, and what is above it as a title")
 
 
 def read_grid(rows: Iterable[Sequence[str]], source: str, expected: Collection[str], even: bool) -> Iterator[Row]:
@@ -70,7 +68,7 @@ def read_grid(rows: Iterable[Sequence[str]], source: str, expected: Collection[s
         report_title(source, header_number)
     columns = _columns(header, body, f"{source}, row {header_number}")
     if _holds_units(body):
-        logger.warning("%s, row %d: read as a record; remove it if it holds units", source, sample[index + 1][0])
+        warn_once(f"{source}, row {sample[index + 1][0]}: read as a record; remove it if it holds units")
     longest = max(len(header), median_low(map(len, body))) if len(body) > 1 else len(header) + 1
     shortest = max(columns, default=0) + 1 if even else 0
     for number, cells in chain(sample[index + 1 :], numbered):
@@ -79,7 +77,7 @@ def read_grid(rows: Iterable[Sequence[str]], source: str, expected: Collection[s
         if even and len(cells) > longest:
             raise InputError(f"{place}: {len(cells)} cells where the other rows have {longest}; {_QUOTE}")
         if len(cells) < shortest:
-            logger.warning("%s: fewer cells than the header; here and below, the last columns count as empty", place)
+            warn_once(f"{place}: fewer cells than the header; here and below, the last columns count as empty")
             shortest = 0
         values = {name: cells[column] if column < len(cells) else "" for column, name in columns.items()}
         yield Row(place, values, has_header=True)
@@ -90,7 +88,7 @@ def _columns(header: Sequence[str], body: Sequence[Sequence[str]], place: str) -
     check_size(0, len(columns), place)
     refuse_repeats(columns.values(), place)
     if 0 not in columns and body and all(cells[0].strip().isdecimal() for cells in body):
-        logger.warning("%s: the first column has no name and holds row numbers, so it is not a field", place)
+        warn_once(f"{place}: the first column has no name and holds row numbers, so it is not a field")
         return {0: ROW_NUMBERS, **columns}
     return columns
 
@@ -113,4 +111,4 @@ def _check_row(cells: Sequence[str], header: Sequence[str], columns: Collection[
                 f'{place}: column {column + 1} holds "{cell[:40]}" but has no name in the header; name it, or {_QUOTE}'
             )
     if _TOTAL.fullmatch(cells[0]):
-        logger.warning('%s: read as a record; remove it if "%s" sums up other rows', place, cells[0])
+        warn_once(f'{place}: read as a record; remove it if "{cells[0]}" sums up other rows')

@@ -1,14 +1,12 @@
 """SQuAD's JSON layout: articles, their paragraphs, and the questions on each."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from fairseq_t2t.data.doubts import warn_once
 from fairseq_t2t.data.readers.row import Row
 from fairseq_t2t.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 
 def is_squad(document: Any) -> bool:
@@ -39,8 +37,10 @@ def read_squad(path: Path, document: dict[str, Any]) -> Iterator[Row]:
                 }
                 yield Row(place, cells)
     if unanswerable:
-        message = "%s: %d of %d questions have no answer to ask about and are left out; the first is question %d"
-        logger.warning(message, path, len(unanswerable), number, unanswerable[0])
+        warn_once(
+            f"{path}: {len(unanswerable)} of {number} questions have no answer to ask about and are left out; "
+            f"the first is question {unanswerable[0]}"
+        )
 
 
 def _objects(parent: object, key: str, place: str) -> list[dict[str, Any]]:

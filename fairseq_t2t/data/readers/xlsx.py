@@ -1,6 +1,5 @@
 """Excel workbooks, with each cell as the sheet shows it."""
 
-import logging
 from collections.abc import Collection, Iterator
 from datetime import date, time, timedelta
 from io import BytesIO
@@ -14,14 +13,13 @@ from openpyxl.utils.cell import range_boundaries
 from openpyxl.xml.constants import MAX_ROW, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
+from fairseq_t2t.data.doubts import warn_once
 from fairseq_t2t.data.limits import MAX_DOCUMENT_SIZE
 from fairseq_t2t.data.readers.grid import SAMPLE_ROWS, is_filled, names_any, read_grid
 from fairseq_t2t.data.readers.number_format import UnsupportedFormat, show_date, show_number
 from fairseq_t2t.data.readers.row import Row
 from fairseq_t2t.data.readers.text import open_bytes
 from fairseq_t2t.errors import InputError
-
-logger = logging.getLogger(__name__)
 
 _ROW, _FORMULA, _VALUE, _MERGED = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("row", "f", "v", "mergeCell"))
 
@@ -69,7 +67,7 @@ def _choose_sheet(path: Path, book: Any, expected: Collection[str]) -> Any:
     _, chosen = max(sheets, key=lambda pair: pair[0])
     if len(sheets) > 1:
         others = ", ".join(f'"{sheet.title}"' for _, sheet in sheets if sheet is not chosen)
-        logger.warning('%s: reading the sheet "%s" and not %s', path, chosen.title, others)
+        warn_once(f'{path}: reading the sheet "{chosen.title}" and not {others}')
     return chosen
 
 
