@@ -11,11 +11,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from fairseq.tasks import TASK_REGISTRY
 from omegaconf import OmegaConf
 
 import fairseq_t2t.plugin  # noqa: F401
-from fairseq_t2t.checkpoints import read_checkpoint
 from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.decoding.generator import Generator
@@ -23,6 +21,7 @@ from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.explain.words import SourceWord, Word, explain_words, source_words
 from fairseq_t2t.files import model_files
+from fairseq_t2t.host.model_files import read_with_task
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.scoring.facts import FactReport
 from fairseq_t2t.tasks.base import TextTask
@@ -120,12 +119,10 @@ def load(
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     task, models = None, []
     for file in model_files(path):
-        checkpoint = read_checkpoint(file)
+        checkpoint, task_class = read_with_task(file)
         name = checkpoint["task_state"]["task"]
-        if not issubclass(TASK_REGISTRY.get(name, object), TextTask):
-            raise InputError(f"{file}: the task {name} comes from another plugin; import it first, or give --user-dir")
         options = SimpleNamespace(_name=name, no_ema=ema is False, require_ema=ema is True, precision=precision)
-        task = task or TASK_REGISTRY[name](options)
+        task = task or task_class(options)
         task.load_state_dict(checkpoint["task_state"])
         cfg = checkpoint["cfg"]["model"]
         with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.

@@ -47,10 +47,6 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
     return checkpoint
 
 
-def read_task_state(path: str | Path) -> dict[str, Any]:
-    return read_checkpoint(path)["task_state"]
-
-
 def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> None:
     """Write one set of weights with all that generation needs, and no path of the machine that trained it."""
     if output.suffix != ".safetensors":

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from fairseq_t2t.errors import InputError
+from fairseq_t2t.errors import EXPECTED
 from fairseq_t2t.files import print_in_utf8
 
 _COMMANDS = {
@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # The reader has all that it wanted.
-    except (InputError, OSError) as error:
+    except EXPECTED as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 
 class InputError(ValueError):
@@ -6,3 +6,7 @@ class InputError(ValueError):
 
     Every command prints it without a traceback.
     """
+
+
+EXPECTED = (InputError, OSError, FloatingPointError)
+"""What a command prints as one line: bad input, a file that cannot be used, and weights that are not finite."""

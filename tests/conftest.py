@@ -34,15 +34,17 @@ def fairseq():
 
     def run(line, stdin=""):
         from fairseq import checkpoint_utils
+        from fairseq_cli import train
 
         name, *args = line.split()
         main = importlib.import_module(f"fairseq_cli.{name}").cli_main
-        vars(checkpoint_utils.save_checkpoint).clear()  # fairseq keeps the best score here.
+        for function in (checkpoint_utils.save_checkpoint, train.should_stop_early):
+            vars(function).clear()  # fairseq keeps the best score on these.
         output = io.StringIO()
         handler, root = logging.StreamHandler(output), logging.getLogger()
         with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(output):
             patch.setattr(sys, "argv", [name, *args, "--user-dir", "fairseq_t2t"])
-            patch.setattr(sys, "stdin", io.StringIO(stdin))
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode()))))
             patch.setattr(root, "handlers", [handler])
             root.setLevel(logging.INFO)
             main()

@@ -96,6 +96,14 @@ def test_a_cut_off_or_foreign_file_gets_a_clear_error(demo, tmp_path, kind):
         fairseq_t2t.load(path)
 
 
+def test_weights_that_are_not_numbers_get_a_clear_error(demo, tmp_path, capsys):
+    checkpoint = read_checkpoint(demo.path)
+    checkpoint["model"]["average.head.output.bias"] = checkpoint["model"]["average.head.output.bias"] * torch.nan
+    torch.save(checkpoint, tmp_path / "model.pt")
+    assert main(["generate", f"{tmp_path}/model.pt", f"{DEMO}/new.csv"]) == 1
+    assert "error: the model gave a probability of NaN" in capsys.readouterr().err
+
+
 def start_training(folder, flags, **options):
     command = (
         f"{Path(sys.executable).with_name('fairseq-train')} {TRAIN} --user-dir fairseq_t2t --save-dir {folder} {flags}"

@@ -20,6 +20,8 @@ _POOL = 32 * _BAND  # rows that are sorted together
 
 class _SizedDataset(FairseqDataset):
     sizes: np.ndarray
+    # Training's batches are new each epoch, and fairseq-interactive would otherwise keep every line that it was given.
+    can_reuse_epoch_itr_across_epochs = False
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -56,8 +58,6 @@ class ItemDataset(_SizedDataset):
 
 class TrainingDataset(_SizedDataset):
     """Rows for training. Their swaps and their batches are new each epoch, and follow from the seed."""
-
-    can_reuse_epoch_itr_across_epochs = False
 
     def __init__(self, split: TokenisedSplit, vocabulary: Vocabulary, swapper: Swapper, seed: int) -> None:
         self.split, self.vocabulary, self.swapper, self.seed = split, vocabulary, swapper, seed

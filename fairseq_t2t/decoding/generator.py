@@ -17,7 +17,7 @@ from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
 from fairseq_t2t.decoding.search import beam_search, greedy, normalised, sample
 from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.decoding.stepper import EnsembleStepper, mean_probability
-from fairseq_t2t.decoding.texts import Text, Trace
+from fairseq_t2t.decoding.texts import Text, Trace, as_targets
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.scoring.facts import FactChecker
 
@@ -101,7 +101,7 @@ class Generator:
 
     def _tidied(self, examples: Sequence[Example], found: list[list[Text]]) -> list[list[Text]]:
         """Shahidi et al.'s two edits: an unknown word becomes the most attended source word, and repeats go."""
-        rows = [replace(e, targets=[text.tokens]) for e, texts in zip(examples, found, strict=True) for text in texts]
+        rows = as_targets(examples, found)
         unknown = [row for row in rows if SPECIALS[UNK] in row.targets[0]]
         for row, trace in zip(unknown, self.trace(unknown), strict=True):
             attended = [row.words[i] for i in trace.attention.argmax(-1).tolist()]

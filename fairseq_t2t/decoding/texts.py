@@ -1,8 +1,11 @@
 """What search and scoring yield."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from torch import Tensor
+
+from fairseq_t2t.data.examples import Example
 
 
 @dataclass(frozen=True)
@@ -27,3 +30,9 @@ class Trace:
     attention: Tensor  # [tokens, source tokens]
     copying: Tensor  # [tokens, source tokens]
     """The probability of copying each source token: attention times 1 - p_gen."""
+
+
+def as_targets(examples: Sequence[Example], found: Sequence[Sequence[Text]]) -> list[Example]:
+    """One example for each text that was found, with that text as its target, ready to be traced."""
+    pairs = zip(examples, found, strict=True)
+    return [replace(example, targets=[text.tokens]) for example, texts in pairs for text in texts]

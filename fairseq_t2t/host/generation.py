@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import torch
@@ -12,7 +12,7 @@ from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.vocabulary import EOS
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.settings import Search
-from fairseq_t2t.decoding.texts import Text
+from fairseq_t2t.decoding.texts import Text, as_targets
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.printing import SCORER, PrintingDictionary
@@ -97,7 +97,7 @@ class CommandGenerator:
 
     def _alignments(self, examples: Sequence[Example], found: list[list[Text]]) -> list[list[Any]]:
         """Between the space-separated words of the S and H lines, so that the numbers fit what is printed."""
-        rows = [replace(e, targets=[text.tokens]) for e, texts in zip(examples, found, strict=True) for text in texts]
+        rows = as_targets(examples, found)
         alignments: list[list[Any]] = []
         for row, trace in zip(rows, self.generator.trace(rows), strict=True):
             source, target = torch.tensor(row.word_numbers(row.words)), row.word_numbers(row.targets[0])

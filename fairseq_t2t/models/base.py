@@ -33,6 +33,7 @@ class CopyModelConfig(FairseqDataclass):
     decoder_embed_path: str = option("", "start target embeddings from this file of vectors")
     encoder_freeze_embed: bool = option(False, "do not train source word embeddings")
     decoder_freeze_embed: bool = option(False, "do not train target word embeddings")
+    xavier_init: bool = option(False, "start every matrix from Xavier's normal distribution, as Chen does")
     dropout: float = option(0.2, "dropout probability", least=0, most=0.99)
 
 

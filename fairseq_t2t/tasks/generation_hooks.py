@@ -3,13 +3,11 @@
 from typing import Any
 
 from fairseq_t2t.data.dataset import ItemDataset
-from fairseq_t2t.data.examples import (
-    Example,
-    with_targets,
-)
+from fairseq_t2t.data.examples import Example, with_targets
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.generation import CommandGenerator, adapt_generation, search_from_flags
 from fairseq_t2t.host.printing import PrintingDictionary
+from fairseq_t2t.host.streams import Line
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.tasks.record_task import RecordTask
 
@@ -33,10 +31,10 @@ class GenerationHooks(RecordTask):
             adapt_generation(self.run, search)
         return CommandGenerator(self.generator(models, search), self.dictionary, args)
 
-    def get_interactive_tokens_and_lengths(self, lines: list[str], _: Any) -> tuple[list[Example], list[int]]:
+    def get_interactive_tokens_and_lengths(self, lines: list[Line], _: Any) -> tuple[list[Example], list[int]]:
         self._lines_read += len(self._typed)
         schema = self.schema(self.cfg)
-        records = [schema.parse(line, f"input line {i}") for i, line in enumerate(lines, self._lines_read + 1)]
+        records = [schema.parse(line, line.place) for line in lines]
         self._typed = [with_targets(self.prepare(record), [record]) for record in records]
         self.dictionary.clear()
         return self._typed, [len(example.words) for example in self._typed]

@@ -12,14 +12,7 @@ from fairseq.tasks import FairseqTask
 
 from fairseq_t2t.data import cache
 from fairseq_t2t.data.dataset import ItemDataset, TrainingDataset
-from fairseq_t2t.data.examples import (
-    Example,
-    Feature,
-    Place,
-    table_example,
-    table_places,
-    with_placeholders,
-)
+from fairseq_t2t.data.examples import Example, Feature, Place, table_example, table_places, with_placeholders
 from fairseq_t2t.data.fields import field_name
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.schemas import Schema
@@ -27,8 +20,9 @@ from fairseq_t2t.data.vocabulary import Vocabulary
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.settings import STORED_NUMBERS, STORED_OWN, Search
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host import commands
+from fairseq_t2t.host.commands import adapt_command, adapt_hydra
 from fairseq_t2t.host.config import as_dataclass, whole_config
+from fairseq_t2t.host.flags import adapt_parser
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.config import TextTaskConfig
@@ -69,10 +63,11 @@ class RecordTask(FairseqTask):
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
         super().add_args(parser)
-        commands.adapt_parser(parser)
+        adapt_parser(parser)
+        adapt_command()
 
-    @commands.plain_errors()
     def __init__(self, cfg: Any) -> None:
+        adapt_hydra()
         super().__init__(as_dataclass(getattr(type(self), "__dataclass"), cfg))
         self.run = whole_config(cfg)
         self.stored: dict[str, Any] = {}
@@ -108,13 +103,18 @@ class RecordTask(FairseqTask):
     def generator(self, models: Sequence[CopyModel], search: Search) -> Generator:
         return Generator(models, self.vocabulary, search, self.checker)
 
-    @commands.plain_errors()
     def load_dataset(self, split: str, combine: bool | None = None, **options: Any) -> None:
         # The arguments tell fairseq's callers apart: the trainer selects data, and generation leaves out `combine`.
         if "data_selector" in options:
             self.datasets[split] = self.training_set
             return
         tokenised = self.splits(self.stored["seed"]).items(split, need_target=combine is not None)
+        digest = tokenised.index.digest
+        if self.training_set is not None and self.stored["validation"].setdefault(split, digest) != digest:
+            raise InputError(
+                f"the {split} data has changed since this run began, so its scores cannot be compared with the best "
+                "so far; add --reset-meters to go on and choose the best checkpoint anew, or choose a new --save-dir"
+            )
         self.notices.split(tokenised.index, self.vocabulary, self.cfg.max_source_words)
         self.datasets[split] = ItemDataset(tokenised, tokenised.index.source_lengths)
 

@@ -54,9 +54,10 @@ class SplitLoader:
         def job() -> cache.Job:
             sample, whole = _sample(self._read(split, True))
             checker = FactChecker.learn(sample)
-            repairer = Repairer(checker) if repair and Repairer(checker).suits(sample) else None
+            repairer = Repairer(checker)
+            repairs = repair and repairer.suits(sample)
             rows = sample if whole else self._read(split, True)
-            return cache.Job(([row] for row in rows), self.make_example, checker.state(), repairer)
+            return cache.Job(([row] for row in rows), self.make_example, checker.state(), repairer if repairs else None)
 
         return self._tokenised(split, ("rows", repair), job)
 

@@ -11,7 +11,7 @@ from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.utils import move_to_cuda
 
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host import commands
+from fairseq_t2t.host.training import fuse_adam, on_cuda
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.models.building import new_model
 from fairseq_t2t.tasks.record_task import RecordTask
@@ -28,7 +28,6 @@ class TrainingHooks(RecordTask):
         super().__init__(cfg)
         self._validated = count()
 
-    @commands.plain_errors()
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> CopyModel:
         if not self.stored:
             model = start_run(self, cfg)
@@ -42,12 +41,11 @@ class TrainingHooks(RecordTask):
             if self.cfg.no_ema and averaged:
                 raise InputError("--no-ema asks for plain weights, which this export lacks; use the checkpoint")
         model.precision = None if self.cfg.precision == "auto" else getattr(torch, self.cfg.precision)
-        if self.run is not None and self.run.common.amp and torch.cuda.is_available() and not self.run.common.cpu:
+        if self.run is not None and self.run.common.amp and on_cuda(self.run):
             model.precision = model.precision or torch.float16
         logger.info(f"validation and generation use the {'averaged (EMA)' if averaged else 'plain'} weights")
         return model
 
-    @commands.plain_errors()
     def build_criterion(self, cfg: Any) -> Any:
         if cfg._name == "cross_entropy":
             return CopyCrossEntropy(self, cfg.sentence_avg, self.cfg.coverage_loss)
@@ -56,7 +54,7 @@ class TrainingHooks(RecordTask):
         return super().build_criterion(cfg)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        commands.fuse_adam(optimizer)
+        fuse_adam(optimizer)
         optimisers.step(optimizer, self.stored["halving"]["scale"], self.cfg.clip_value)
         self.progress.updated(update_num + 1)
         decay = self.stored["ema"]

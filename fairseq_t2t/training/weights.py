@@ -1,4 +1,4 @@
-"""Starting weights that are not random: pretrained vectors, and another model's."""
+"""The weights that a run starts from: random, pretrained vectors, or another model's."""
 
 import logging
 from pathlib import Path
@@ -8,14 +8,26 @@ import torch
 from torch import Tensor
 
 from fairseq_t2t.data.vectors import read_vectors
+from fairseq_t2t.models.base import CopyModelConfig
 from fairseq_t2t.models.embedder import Embedding
 from fairseq_t2t.models.network import CopyNetwork
 
 logger = logging.getLogger(__name__)
 
 
+def initialise(network: CopyNetwork, cfg: CopyModelConfig) -> None:
+    """Apply the options for a start from scratch."""
+    if cfg.xavier_init:
+        for matrix in filter(lambda weight: weight.dim() > 1, network.parameters()):
+            torch.nn.init.xavier_normal_(matrix)
+    tables = network.embedder.words, network.decoder.words
+    for table, vectors in zip(tables, (cfg.encoder_embed_path, cfg.decoder_embed_path), strict=True):
+        if vectors:
+            _load_vectors(table, Path(vectors))
+
+
 @torch.no_grad()
-def load_vectors(table: Embedding, path: Path) -> None:
+def _load_vectors(table: Embedding, path: Path) -> None:
     vectors = read_vectors(path, table.rows, table.embedding_dim)
     found = torch.from_numpy(np.stack(list(vectors.values())))
     table.weight.normal_(std=found.std().item())  # so that the other words are on the same scale

@@ -1,6 +1,7 @@
 """Averaging, resuming, fine-tuning and the other ways of starting a run."""
 
 import os
+import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -104,6 +105,45 @@ def test_resuming_something_else_is_refused(train, data, flags, cause):
         train("run", f"--max-update 2 {flags}")
 
 
+def test_resuming_with_other_words_of_the_same_number_is_refused(train, data):
+    (data / "words.txt").write_text("is\na\n")
+    train("run", f"--vocabulary {data}/words.txt --max-update 1")
+    (data / "words.txt").write_text("is\nin\n")
+    with pytest.raises(InputError, match="another vocabulary"):
+        train("run", f"--vocabulary {data}/words.txt --max-update 2")
+
+
+def test_changed_validation_data_is_refused_until_the_best_score_is_reset(train, data):
+    train("run", "--max-update 1")
+    write_csv(data / "valid.csv", read_csv(data / "valid.csv")[1:])
+    with pytest.raises(InputError, match=r"valid data has changed.*--reset-meters"):
+        train("run", "--max-update 2")
+    state = train("run", "--max-update 2 --reset-meters")["extra_state"]
+    assert state["best"] == state["val_loss"]
+    assert train("run", "--max-update 3")["optimizer_history"][-1]["num_updates"] == 3
+
+
+def test_patience_runs_out_at_the_same_epoch_after_a_resume(train):
+    still = "--lr 0 --stop-min-lr -1 --patience 2 --valid-bleu-items 0"
+    train("run", f"{still} --max-epoch 2")
+    assert train("run", f"{still} --max-epoch 9")["optimizer_history"][-1]["num_updates"] == 3 * 6
+
+
+def test_fine_tuning_never_overwrites_its_parent(demo, train, data):
+    (data / "run").mkdir()
+    parent = shutil.copy(demo.path, data / "run/checkpoint_best.pt")
+    with pytest.raises(InputError, match="would be overwritten"):
+        train("run", f"--finetune-from-model {parent} --max-update 1")
+    assert parent.read_bytes() == demo.path.read_bytes()
+
+
+def test_xaviers_start_scales_each_matrix_by_its_shape(train):
+    weights = train("run", "--xavier-init --lr 0 --stop-min-lr -1 --max-update 1")["model"]
+    for name in ("decoder.readout.weight", "embedder.words.weight", "encoder.forwards.0.weight_hh_l0"):
+        matrix = weights[f"network.{name}"]
+        assert matrix.std().item() == pytest.approx((2 / sum(matrix.shape)) ** 0.5, rel=0.1)
+
+
 def test_fine_tuning_keeps_what_was_learned_and_takes_new_fields_and_words(demo, fairseq, tmp_path):
     rows = read_csv(demo.data / "train.csv")
     rows = [
@@ -141,9 +181,11 @@ def test_hydra_trains_a_preset_and_reports_bad_data_plainly(data, fairseq):
         )
         == 8
     )
-    failed = shell(f"{line} task.data=absent", cwd=data, check=False)
-    assert "error: " in failed.stderr
-    assert "Traceback" not in failed.stderr
+    diverging = "task.data=. checkpoint.save_dir=other optimization.lr=[1e38]"
+    for flags, cause in (("task.data=absent", "absent: no such file"), (diverging, "the loss is no longer finite")):
+        failed = shell(f"{line} {flags}", cwd=data, check=False)
+        assert f"error: {cause}" in failed.stderr.replace(f"{data}/", "")
+        assert "Traceback" not in failed.stderr
 
 
 def test_two_processes_match_one_and_resume(train, data, monkeypatch):

@@ -3,16 +3,21 @@
 import gzip
 import io
 import re
+import sys
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
 from fairseq_t2t.data.limits import MAX_DOCUMENT_SIZE, MAX_ROW_CHARACTERS
 from fairseq_t2t.errors import InputError
+
+STANDARD_INPUT = Path("standard input")
+"""This very object stands for it, and not a file of the same name."""
 
 _CHUNK_BYTES = 1 << 16
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Bytes that could not be decoded arrive as lone surrogates.
@@ -37,7 +42,8 @@ def companion(path: Path, own_ending: str, ending: str) -> Path | None:
 def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     """Open a file, unpacking it if it is gzipped. Faults in opening and in reading become `InputError`s."""
     try:
-        with Path(path).open("rb") as file:
+        opened: Any = nullcontext(sys.stdin.buffer) if path is STANDARD_INPUT else Path(path).open("rb")  # noqa: SIM115
+        with opened as file:
             yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
     except FileNotFoundError:
         raise InputError(f"{path}: no such file; check the path") from None

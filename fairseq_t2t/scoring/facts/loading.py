@@ -11,9 +11,9 @@ def load_checker(path: str | Path, target_field: str | None = None) -> FactCheck
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
     path = Path(path)
     if path.suffix.lower() in MODEL_SUFFIXES:
-        from fairseq_t2t.checkpoints import read_task_state
+        from fairseq_t2t.checkpoints import read_checkpoint
 
-        return FactChecker.from_state(read_task_state(path)["facts"])
+        return FactChecker.from_state(read_checkpoint(path)["task_state"]["facts"])
 
     from fairseq_t2t.data.corpus import find_split
     from fairseq_t2t.data.schemas import detect_schema

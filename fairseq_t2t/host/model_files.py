@@ -1,0 +1,51 @@
+"""In place of fairseq's ways of loading, saving and copying a checkpoint."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from fairseq.dataclass.utils import omegaconf_no_object_check, overwrite_args_by_name
+from fairseq.tasks import TASK_REGISTRY
+from omegaconf import OmegaConf
+
+from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.errors import InputError
+from fairseq_t2t.files import atomic_path
+
+
+def read_with_task(path: str | Path) -> tuple[dict[str, Any], Any]:
+    """A model file and its task's class. The file names the task, so only one that builds on ours is accepted."""
+    checkpoint = read_checkpoint(path)
+    name = checkpoint["task_state"]["task"]
+    if not hasattr(TASK_REGISTRY.get(name), "stored_options"):
+        raise InputError(f"{path}: the task {name} comes from another plugin; import it first, or give its --user-dir")
+    return checkpoint, TASK_REGISTRY[name]
+
+
+def load(path: str, arg_overrides: dict[str, Any] | None = None, **_: Any) -> dict[str, Any]:
+    """fairseq's loader knows no exports, and builds whatever task a file names."""
+    checkpoint, _task = read_with_task(path)
+    with omegaconf_no_object_check():
+        checkpoint["cfg"] = OmegaConf.create(checkpoint["cfg"])
+    OmegaConf.set_struct(checkpoint["cfg"], True)
+    overwrite_args_by_name(checkpoint["cfg"], arg_overrides or {})
+    return checkpoint
+
+
+def save(checkpoint: dict[str, Any], filename: str) -> None:
+    """After a failed write, fairseq's own goes on writing into the same file, and it never syncs."""
+    with atomic_path(Path(filename)) as partial, partial.open("wb") as file:
+        try:
+            torch.save(checkpoint, file)
+        except (RuntimeError, OSError) as error:
+            raise OSError(
+                f"{filename}: cannot be written, so the disk may be full; earlier checkpoints are whole"
+            ) from error
+
+
+def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+    """fairseq writes a checkpoint's first name atomically but copies it to the others in place."""
+    with atomic_path(Path(dst_path)) as partial:
+        shutil.copyfile(src_path, partial)
+    return True
