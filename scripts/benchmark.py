@@ -1,10 +1,13 @@
 """Measure speed and memory. Run it on a quiet machine; docs/performance.md has the method and the figures.
 
 python scripts/benchmark.py peers CORPORA         turn about with OpenNMT-py and fairseq's own lstm
+python scripts/benchmark.py search CORPORA        fact-aware search, turn about with OpenNMT-py's plain beam 8
 python scripts/benchmark.py interfaces MODEL      every interface, start-up included, on 1 to 100,000 rows
 python scripts/benchmark.py precision MODEL DATA  validation BLEU and speed in float32, bfloat16 and int8
 python scripts/benchmark.py fallback MODEL DATA   the paths for processors without bfloat16, and plain torch
 python scripts/benchmark.py preparation CORPORA   reading and caching a corpus the size of WikiBio
+python scripts/benchmark.py limits MODEL          files past the stated limits, under caps on memory and time (Linux)
+python scripts/benchmark.py footprint MODEL       the start-up hook's time, and memory over many calls (Linux)
 """
 
 import argparse
@@ -14,7 +17,17 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks import breakdown, contenders, fallback, interfaces, precision, preparation
+from benchmarks import (
+    breakdown,
+    contenders,
+    fact_search,
+    fallback,
+    footprint,
+    interfaces,
+    limits,
+    precision,
+    preparation,
+)
 from benchmarks.processes import spread
 from benchmarks.workloads import WORKLOADS, prepare
 
@@ -51,12 +64,20 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("peers")
     command.add_argument("corpora", type=Path, help="the folder that holds e2e, wikibio and squad")
-    command.add_argument("--sizes", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    command.add_argument("--sizes", nargs="+", choices=WORKLOADS, default=["baseline", "e2e", "wikibio", "squad"])
     command.add_argument(
         "--generate", nargs="*", choices=WORKLOADS, default=["baseline"], help="sizes that also generate"
     )
     command.add_argument("--rounds", type=int, default=3)
     command.set_defaults(run=peers)
+    command = commands.add_parser("search")
+    command.add_argument("corpora", type=Path, help="the folder that holds e2e")
+    command.add_argument("--sizes", nargs="+", choices=["baseline", "default"], default=["baseline", "default"])
+    command.add_argument("--updates", type=int, default=600, help="how long our model trains first")
+    command.add_argument("--rounds", type=int, default=3)
+    command.set_defaults(
+        run=lambda args, scratch: fact_search.measure(args.corpora, scratch, args.sizes, args.updates, args.rounds)
+    )
     command = commands.add_parser("interfaces")
     command.add_argument("model", type=Path, help="a model for e2e_nlg")
     command.add_argument("--rows", type=int, nargs="*", default=[1, 10_000, 100_000])
@@ -71,6 +92,13 @@ def main() -> None:
     command.add_argument("corpora", type=Path, help="the folder that holds wikibio, as .box and .summary files")
     command.add_argument("--tables", type=int, default=580_000)
     command.set_defaults(run=lambda args, scratch: preparation.measure(args.corpora / "wikibio", scratch, args.tables))
+    command = commands.add_parser("limits")
+    command.add_argument("model", type=Path, help="a model for e2e_nlg")
+    command.set_defaults(run=lambda args, scratch: limits.measure(args.model, scratch))
+    command = commands.add_parser("footprint")
+    command.add_argument("model", type=Path, help="a model for e2e_nlg")
+    command.add_argument("--calls", type=int, default=100_000)
+    command.set_defaults(run=lambda args, _: footprint.measure(args.model, args.calls))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for line in args.run(args, Path(scratch)):

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shlex
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -35,7 +36,7 @@ def _overall(reports: list[tuple[str, str]]) -> float:
 def _shared_arguments(work: Workload, updates: int) -> str:
     return (
         f"--encoder-embed-dim {work.words} --encoder-hidden-size {work.hidden // 2} "
-        f"--encoder-layers {work.encoder_layers} --decoder-embed-dim {_target_dim(work)} --dropout {work.dropout} "
+        f"--encoder-layers {work.encoder_layers} --decoder-embed-dim {work.target_words} --dropout {work.dropout} "
         f"--decoder-hidden-size {work.hidden} --decoder-out-embed-dim {work.hidden} --batch-size {work.batch} "
         f"--required-batch-size-multiple 1 --lr {_RATES[work.optimiser]} --clip-norm 5 --max-update {updates} "
         f"--disable-validation --log-interval {_INTERVAL} --log-format simple --num-workers 0"
@@ -48,13 +49,12 @@ def _fairseq_train(arguments: str) -> Result:
     return {"training": _overall(reports), "training memory": done.megabytes}
 
 
-def _target_dim(work: Workload) -> int:
-    return 512 if work.corpus == "e2e" else work.words
+def _features(work: Workload) -> str:
+    return f"{work.feature}={work.feature_dim}" + ",position=0,position_from_end=0" * (work.feature == "field")
 
 
 def _our_arguments(work: Workload, folder: Path, precision: str) -> str:
-    features = f"{work.feature}={work.feature_dim}" + ",position=0,position_from_end=0" * (work.feature == "field")
-    listed = folder / "data/word_vocab.txt"
+    features, listed = _features(work), folder / "data/word_vocab.txt"
     (folder / "ours/checkpoint_last.pt").unlink(missing_ok=True)
     return (
         f"{folder}/data --user-dir fairseq_t2t --task {work.task} --arch {work.arch} --feature-embed-dims {features} "
@@ -72,6 +72,16 @@ def _our_driver(work: Workload, folder: Path, precision: str) -> str:
 def ours(work: Workload, folder: Path, precision: str, generate: bool) -> Result:
     result = _fairseq_train(_our_arguments(work, folder, precision))
     return result | (_generation(_our_driver(work, folder, precision)) if generate else {})
+
+
+def train_ours(work: Workload, folder: Path, updates: int) -> Path:
+    """A checkpoint with all of our defaults, at the workload's size."""
+    sizes = f"--arch {work.arch} --feature-embed-dims {_features(work)} {_shared_arguments(work, updates)}"
+    run(
+        f"{BIN}/fairseq-train {folder}/data --user-dir fairseq_t2t --task {work.task} --optimizer {work.optimiser} "
+        f"{sizes} --lr 0.002 --cache-dir {folder} --save-dir {folder}/trained --no-epoch-checkpoints"
+    )
+    return folder / "trained/checkpoint_last.pt"
 
 
 def our_breakdown(work: Workload, folder: Path, generate: bool) -> list[str]:
@@ -92,16 +102,18 @@ def opennmt(work: Workload, folder: Path, generate: bool) -> Result:
         f"-src_vocab_size 0 -vocab_size_multiple 1 -encoder_type brnn -rnn_type {work.cell.upper()} "
         "-global_attention mlp "
         f"-copy_attn -reuse_copy_attn -src_word_vec_size {work.words} -feat_merge concat -feat_vec_exponent {exponent} "
-        f"-tgt_word_vec_size {_target_dim(work)} -enc_hid_size {work.hidden} -dec_hid_size {work.hidden} "
+        f"-tgt_word_vec_size {work.target_words} -enc_hid_size {work.hidden} -dec_hid_size {work.hidden} "
         f"-enc_layers {work.encoder_layers} -dec_layers 1 -dropout {work.dropout} -batch_size {work.batch} "
         f"-optim {work.optimiser} -learning_rate {_RATES[work.optimiser]} -train_steps 20 -report_every {_INTERVAL} "
         f"-num_workers 0 -bucket_size 8192 -seed 1 -save_model {folder}/opennmt"
     )
     reports = re.findall(r"bsz: +\d+/ *(\d+)/ *\d+; +\d+/ *(\d+) tok/s", done.output)
     result = {"training": _overall(reports), "training memory": done.megabytes}
-    return result | (
-        _generation(f"{PEERS}/bin/python {HERE}/drive_opennmt.py {folder} {work.text_length}") if generate else {}
-    )
+    return result | (opennmt_generation(folder, work.text_length) if generate else {})
+
+
+def opennmt_generation(folder: Path, steps: int, *modes: str) -> Result:
+    return _generation(f"{PEERS}/bin/python {HERE}/drive_opennmt.py {folder} {steps} {shlex.join(modes)}")
 
 
 def fairseq_lstm(work: Workload, folder: Path) -> Result:
@@ -119,6 +131,4 @@ def fairseq_lstm(work: Workload, folder: Path) -> Result:
 
 def _generation(driver: str) -> Result:
     done = run(driver)
-    return json.loads(re.findall(r'^\{"greedy".*', done.output, re.MULTILINE)[-1]) | {
-        "generation memory": done.megabytes
-    }
+    return json.loads(re.findall(r'^\{".*', done.output, re.MULTILINE)[-1]) | {"generation memory": done.megabytes}

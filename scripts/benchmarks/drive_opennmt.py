@@ -1,4 +1,4 @@
-"""Time OpenNMT-py's generation. It runs in the peers' environment: `drive_opennmt.py FOLDER LENGTH`."""
+"""Time OpenNMT-py's generation. It runs in the peers' environment: `drive_opennmt.py FOLDER LENGTH [MODE]`."""
 
 import json
 import sys
@@ -39,4 +39,4 @@ def generate(batch: list[str], beam: int) -> None:
     engine.infer_list(batch)
 
 
-print(json.dumps(time_generation(generate, rows)))
+print(json.dumps(time_generation(generate, rows, sys.argv[3:])))

@@ -22,4 +22,4 @@ if "breakdown" in sys.argv[5:]:
     for mode, (size, beam) in MODES.items():
         print("BREAKDOWN |", mode, row(partial(model.generate, rows[:size], beam=beam, **plain)))
 else:
-    print(json.dumps(time_generation(lambda batch, beam: model.generate(batch, beam=beam, **plain), rows)))
+    print(json.dumps(time_generation(partial(model.generate, **plain), rows)))

@@ -27,7 +27,7 @@ class Finished:
     """Peak resident memory of its largest process."""
 
 
-def run(line: str, stdin: Path | None = None) -> Finished:
+def run(line: str, stdin: Path | None = None, fails: bool = False) -> Finished:
     with tempfile.TemporaryFile("w+") as log, (stdin or Path(os.devnull)).open() as source:
         start = time.perf_counter()
         command = [sys.executable, "-Sc", _MEASURE, *shlex.split(line)]
@@ -35,8 +35,8 @@ def run(line: str, stdin: Path | None = None) -> Finished:
         seconds = time.perf_counter() - start
         log.seek(0)
         output = log.read()
-    if status:
-        sys.exit(f"{output[-3000:]}\nfailed: {line}")
+    if bool(status) != fails:
+        sys.exit(f"{output[-3000:]}\n{'was not refused' if fails else 'failed'}: {line}")
     return Finished(output, seconds, int(output.split()[-1]) / (2**20 if sys.platform == "darwin" else 2**10))
 
 

@@ -1,4 +1,4 @@
-"""The three model sizes, and their data in each contender's format."""
+"""The model sizes, and their data in each contender's format."""
 
 import random
 import shutil
@@ -26,6 +26,8 @@ class Workload:
     arch: str
     cell: str
     words: int
+    target_words: int
+    """The sizes of the source's and the target's word embeddings."""
     feature: str
     feature_dim: int
     hidden: int
@@ -33,22 +35,24 @@ class Workload:
     batch: int
     dropout: float
     optimiser: str
-    rows: int
+    rows: int = 256
     """How many to generate for."""
-    text_length: int
+    text_length: int = 24
     """Every generated text is held to this many steps, so that barely trained models do equal work."""
 
 
 WORKLOADS = {
-    "baseline": Workload("e2e", "e2e_nlg", "lstm_copy", "lstm", 448, "field", 64, 512, 1, 100, 0.3, "adam", 256, 24),
-    "e2e": Workload("e2e", "e2e_nlg", "lstm_copy_e2e", "gru", 512, "field", 512, 256, 1, 100, 0.5, "sgd", 256, 24),
+    "default": Workload("e2e", "e2e_nlg", "lstm_copy", "lstm", 128, 128, "field", 96, 256, 1, 64, 0.2, "adam"),
+    "baseline": Workload("e2e", "e2e_nlg", "lstm_copy", "lstm", 448, 512, "field", 64, 512, 1, 100, 0.3, "adam"),
+    "e2e": Workload("e2e", "e2e_nlg", "lstm_copy_e2e", "gru", 512, 512, "field", 512, 256, 1, 100, 0.5, "sgd"),
     "wikibio": Workload(
-        "wikibio", "table_to_text", "lstm_copy_wikibio", "lstm", 400, "field", 60, 500, 1, 32, 0, "adam", 32, 26
+        "wikibio", "table_to_text", "lstm_copy_wikibio", "lstm", 400, 400, "field", 60, 500, 1, 32, 0, "adam", 32, 26
     ),
     "squad": Workload(
-        "squad", "question_gen", "lstm_copy_squad_zhou", "lstm", 300, "answer", 1, 512, 2, 50, 0.3, "adagrad", 32, 12
+        "squad", "question_gen", "lstm_copy_squad_zhou", "lstm", 300, 300, "answer", 1, 512, 2, 50, 0.3, "adagrad",
+        rows=32, text_length=12,
     ),
-}
+}  # fmt: skip
 
 
 def prepare(work: Workload, corpora: Path, folder: Path) -> None:
