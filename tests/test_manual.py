@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 import fairseq_t2t
 from fairseq_t2t.data.records import group_rows
 from fairseq_t2t.scoring import score
-from tests.toy import ROOT, read_csv, unseen_names
+from tests.toy import ROOT, read_csv, unseen_names, write_csv
 
 SHIPPED = ROOT / "examples/e2e/model.safetensors"
 OWN_ENVIRONMENT = pytest.mark.skipif(Path(sys.prefix) != ROOT.resolve() / ".venv", reason="the scripts use .venv")
@@ -85,3 +86,24 @@ def test_the_shipped_model_keeps_its_scores(corpora):
     scores = score(rows, texts, protocol="e2e", meteor=False, facts=model.task.checker)
     assert scores.scores["bleu"] > 70
     assert scores.facts.error_rate < 0.005
+
+
+RECIPES = [
+    pytest.param(path.parent.name, recipe["train"], id=f"{path.parent.name}-{name}")
+    for path in sorted(ROOT.glob("examples/*/recipes.yaml"))
+    for name, recipe in yaml.safe_load(path.read_text()).items()
+]
+
+
+@pytest.mark.parametrize(("example", "flags"), RECIPES)
+def test_every_recipe_trains_a_model_that_generates(fairseq, tmp_path, example, flags):
+    rows = {
+        "e2e": read_csv(ROOT / "examples/demo/train.csv")[:30],
+        "wikibio": read_csv(ROOT / "examples/own_table/catalogue.csv")[:30],
+        "squad": [{"context": f"It began in {n}.", "answer": n, "question": "When did it begin?"} for n in range(30)],
+    }
+    (tmp_path / "vectors.txt").write_text("it 1 2 3 4\nbegan 4 3 2 1\n")
+    flags = (flags if isinstance(flags, str) else " ".join(flags)).format(vectors=tmp_path / "vectors.txt")
+    quick = "--encoder-embed-dim 4 --decoder-embed-dim 4 --max-update 1 --max-len-b 3 --no-epoch-checkpoints"
+    fairseq(f"train {write_csv(tmp_path / 'rows.csv', rows[example])} {flags} {quick} --save-dir {tmp_path}")
+    assert fairseq_t2t.load(tmp_path / "checkpoint_best.pt").generate(rows[example][:1])[0].text
