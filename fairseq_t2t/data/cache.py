@@ -8,6 +8,7 @@ import logging
 import mmap
 import multiprocessing
 import os
+import signal
 import tempfile
 import threading
 from collections import Counter, deque
@@ -169,6 +170,8 @@ def _encoded_chunks(job: Job) -> Iterator[tuple[bytes, Index]]:
 
 
 def _end_with_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches workers too, and each would print a traceback.
+
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
