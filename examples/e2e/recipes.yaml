@@ -10,7 +10,7 @@ chen-non-abstract:
   train: &chen >-
     --task e2e_nlg --arch lstm_copy_e2e --optimizer sgd --lr 0.5 --batch-size 100
     --xavier-init --clip-norm 0 --clip-value 1 --min-count 6 --max-len-b 40 --beam 1 --lenpen 0
-    --max-update 8000 --validate-interval-updates 2000 --save-interval-updates 2000 --validate-interval 1000
+    --max-update 16000 --validate-interval-updates 2000 --save-interval-updates 2000 --validate-interval 1000
     --save-interval 1000 --best-checkpoint-metric bleu --halve-lr-after 6 --ema-decay 0
     --generate-copied-words --swap-rate 0 --hide-rate 0 --no-forced-copy --no-repair --no-rerank
   searches: &searches

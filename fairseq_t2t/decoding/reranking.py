@@ -51,10 +51,9 @@ def _ngrams(tokens: list[str]) -> list[set[tuple[Any, ...]]]:
     words = [token.lower() for token in tokens]
     orders = []
     for order in _ORDERS:
-        grams: set[tuple[Any, ...]] = set()
-        for gram in zip(*(words[i:] for i in range(order)), strict=False):
-            while gram in grams:
-                gram += (None,)
-            grams.add(gram)
+        every = list(zip(*(words[i:] for i in range(order)), strict=False))
+        grams: set[tuple[Any, ...]] = set(every)
+        if len(grams) < len(every):
+            grams.update((*gram, n) for gram, count in Counter(every).items() if count > 1 for n in range(1, count))
         orders.append(grams)
     return orders

@@ -13,9 +13,10 @@ from benchmarks.processes import run, spread
 
 import fairseq_t2t
 
-_TIME_HOOK = f"""import site, time
+_TIME_HOOK = f"""import site, sys, time
+sys.path.append({sysconfig.get_path("purelib")!r})
 start = time.perf_counter()
-site.addpackage({sysconfig.get_path("purelib")!r}, "fairseq_t2t.pth", set())
+site.addpackage(sys.path[-1], "fairseq_t2t.pth", set())
 print(1000 * (time.perf_counter() - start))"""
 
 
