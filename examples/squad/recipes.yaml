@@ -14,7 +14,7 @@ shahidi-split-1:
       --task question_gen --optimizer adagrad_accumulator --lr 0.3 --clip-norm 5 --batch-size 50 --sentence-avg
       --max-epoch 20 --encoder-embed-path {vectors} --decoder-embed-path {vectors} --encoder-freeze-embed
       --decoder-freeze-embed --no-ema-warmup --beam 20 --lenpen 1.75 --no-repeat-ngram-size 0 --max-len-b 50
-      --copy-unknown --collapse-repeats --valid-bleu-items 0
+      --first-finished --copy-unknown --collapse-repeats --valid-bleu-items 0
       --generate-copied-words --swap-rate 0 --hide-rate 0 --no-forced-copy --no-repair --no-rerank
     - --arch lstm_copy_squad_du
   published: {default: 16.29}

@@ -26,6 +26,11 @@ _MOST_HYPOTHESES = 512  # in a batch
 _WIDER = 4  # times the beam, in the second try for a text without faults
 _WIDEST = 100
 _MOST_CELLS = 16_384  # hypotheses times source tokens in a batch
+_MOST_LOGITS = 1 << 21  # hypotheses times words in a batch on a CPU
+
+# glibc keeps freed memory up to twice the largest block that it has seen, counting none over 32 MB. Having seen this
+# one, it keeps a step's tables for the next step, and does not fault their pages in again.
+torch.empty(31 << 20, dtype=torch.uint8, device="cpu")
 
 
 class Generator:
@@ -78,7 +83,7 @@ class Generator:
     @torch.inference_mode()
     def _search(self, examples: Sequence[Example], numbers: Sequence[int], search: Search) -> list[list[Text]]:
         results: dict[int, list[Text]] = {}
-        for rows in _batches(examples, search.nbest if search.sampling else search.beam):
+        for rows in self._batches(examples, search.nbest if search.sampling else search.beam):
             source = self._placed(source_batch([examples[i] for i in rows], self.vocabulary))
             limits = (source["src_lengths"] * search.max_len_a).long() + search.max_len_b
             with self.models[0].running():
@@ -132,7 +137,7 @@ class Generator:
     def trace(self, examples: Sequence[Example]) -> list[Trace]:
         """Follow each example's first target. Search keeps no attention, so this is also how a text is explained."""
         traces = {}
-        for rows in _batches(examples, 8):
+        for rows in self._batches(examples, 8):
             forced = self._placed(batch([examples[i] for i in rows], self.vocabulary))
             log_probs, steps = zip(*(model(forced) for model in self.models), strict=True)
             log_prob = mean_probability(log_probs).cpu()
@@ -152,15 +157,16 @@ class Generator:
         device = self.models[0].device
         return tensors if device.type == "cpu" else apply_to_sample(lambda tensor: tensor.to(device), tensors)
 
-
-def _batches(examples: Sequence[Example], beam: int) -> Iterator[list[int]]:
-    """Rows of like length together, in batches whose memory does not depend on the input."""
-    chosen: list[int] = []
-    for length, row in sorted((sum(map(len, example.values)), row) for row, example in enumerate(examples)):
-        hypotheses = (len(chosen) + 1) * beam
-        if chosen and (hypotheses > _MOST_HYPOTHESES or hypotheses * length > _MOST_CELLS):
+    def _batches(self, examples: Sequence[Example], beam: int) -> Iterator[list[int]]:
+        """Rows of like length together, in batches whose memory does not depend on the input."""
+        on_cpu = self.models[0].device.type == "cpu"
+        most = min(_MOST_HYPOTHESES, _MOST_LOGITS // self.vocabulary.outputs) if on_cpu else _MOST_HYPOTHESES
+        chosen: list[int] = []
+        for length, row in sorted((sum(map(len, example.values)), row) for row, example in enumerate(examples)):
+            hypotheses = (len(chosen) + 1) * beam
+            if chosen and (hypotheses > most or hypotheses * length > _MOST_CELLS):
+                yield chosen
+                chosen = []
+            chosen.append(row)
+        if chosen:
             yield chosen
-            chosen = []
-        chosen.append(row)
-    if chosen:
-        yield chosen

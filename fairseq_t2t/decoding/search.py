@@ -112,7 +112,8 @@ def beam_search(stepper: Stepper, limits: Tensor, search: Search) -> list[list[H
     """For each source, its finished hypotheses, best first. `limits` [B] are the most tokens in each text.
 
     A source is done when it has `beam` finished hypotheses that score better than any unfinished one does so far.
-    Stopping at the first `beam` to finish, as fairseq does, loses the best text whenever poor ones end sooner.
+    Stopping at the first `beam` to finish (`first_finished`) loses the best text whenever poor ones end sooner. But a
+    `lenpen` well above 1 relies on that stop, since there a longer text nearly always scores better.
     """
     beams = _Beams(stepper, limits, search)
     while beams.rows:
@@ -126,7 +127,7 @@ def beam_search(stepper: Stepper, limits: Tensor, search: Search) -> list[list[H
         beams.select(parents)
         beams.extend(words, log_probs, scores)
         hopes = (scores[:, 0] / beams.length**search.lenpen).tolist()
-        beams.keep([hope > _bar(beams.finished[row], search.beam) for hope, row in zip(hopes, beams.rows, strict=True)])
+        beams.keep([hope > _bar(beams.finished[row], search) for hope, row in zip(hopes, beams.rows, strict=True)])
     return beams.results()
 
 
@@ -164,9 +165,11 @@ def sample(stepper: Stepper, limits: Tensor, search: Search, numbers: Sequence[i
     return beams.results()
 
 
-def _bar(finished: list[Hypothesis], beam: int) -> float:
+def _bar(finished: list[Hypothesis], search: Search) -> float:
     """The score that an unfinished hypothesis must beat to be worth going on with."""
-    return sorted(hypothesis.score for hypothesis in finished)[-beam] if len(finished) >= beam else -float("inf")
+    if len(finished) < search.beam:
+        return -math.inf
+    return math.inf if search.first_finished else sorted(hypothesis.score for hypothesis in finished)[-search.beam]
 
 
 def _best_extensions(table: Tensor, scores: Tensor, beam: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:

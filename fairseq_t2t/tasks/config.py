@@ -47,6 +47,7 @@ class TextTaskConfig(FairseqDataclass):
 
     no_rerank: bool = same_option(Search, "no_rerank")
     consensus: Optional[int] = same_option(Search, "consensus", default=None)
+    first_finished: bool = same_option(Search, "first_finished")
     copy_unknown: bool = same_option(Search, "copy_unknown")
     collapse_repeats: bool = same_option(Search, "collapse_repeats")
     search_beam: Optional[int] = option(None, "the beam size to store in the checkpoint as its default")

@@ -3,6 +3,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import product
 from math import exp
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.vocabulary import EOS, SPECIALS, UNK
+from fairseq_t2t.decoding.search import BLOCK, beam_search
 from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.errors import InputError
 from tests.toy import EXAMPLES, random_examples, toy_generator, toy_model
@@ -35,6 +37,18 @@ def test_a_wide_beam_agrees_with_exhaustive_search(seeds, lenpen):
     (found,), expected = generate(generator, [SOURCE]), every_text(generator, 4)[:20]
     assert [text.tokens for text in found] == [text.tokens for text in expected]
     assert [text.score for text in found] == pytest.approx([text.score for text in expected], abs=1e-4)
+
+
+def test_first_finished_keeps_a_large_length_penalty_from_running_to_the_limit():
+    table = torch.zeros(BLOCK).index_put((torch.tensor([EOS, 4, 5]),), torch.tensor([0.3, 0.6, 0.1])).log()
+    stepper = SimpleNamespace(step=lambda last: table.repeat(*last.shape, 1), keep_hypotheses=id, keep_sources=id)
+
+    def lengths(**options):
+        (found,) = beam_search(stepper, torch.tensor([20]), Search(beam=2, lenpen=1.75, **options))
+        return [len(hypothesis.tokens) for hypothesis in found]
+
+    assert lengths(first_finished=True) == [2, 1]
+    assert lengths()[0] == 20
 
 
 def test_greedy_takes_the_likeliest_word_at_each_step():
