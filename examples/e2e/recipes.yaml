@@ -4,7 +4,7 @@ best:
   protocol: e2e
   train: --task e2e_nlg --arch lstm_copy --optimizer adam --lr 0.002 --batch-size 64 --max-epoch 10
 
-# Chen (2018), with each of our own additions turned off. The paper does not say how long it trains.
+# Chen (2018), with each of our own additions turned off. The length of training and the loss's averaging are our choices.
 chen-non-abstract:
   protocol: e2e
   train: &chen >-

@@ -95,10 +95,13 @@ def _columns(header: Sequence[str], body: Sequence[Sequence[str]], place: str) -
 
 def _holds_units(body: Sequence[Sequence[str]]) -> bool:
     """Whether the first row has only words and signs, and only above columns of numbers."""
+
+    def holds_numbers(column: int) -> bool:
+        filled = [cell for cells in body[1:] for cell in cells[column : column + 1] if cell.strip()]
+        return len(filled) > 1 and all(map(_DIGIT.search, filled))
+
     return len(body) > 2 and all(
-        not _DIGIT.search(cell) and all(_DIGIT.search("".join(cells[column : column + 1])) for cells in body[1:])
-        for column, cell in enumerate(body[0])
-        if cell.strip()
+        not _DIGIT.search(cell) and holds_numbers(column) for column, cell in enumerate(body[0]) if cell.strip()
     )
 
 

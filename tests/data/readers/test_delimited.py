@@ -77,6 +77,7 @@ def test_decimal_commas_do_not_make_the_comma_the_separator(read):
         ("a,b,c\n1,2,3\n4,5\n", 2, "row 3: fewer cells"),
         ("a,b\nx,1\nTotal,1\n", 2, 'row 3: read as a record; remove it if "Total"'),
         ("a,b\n,kg\nx,1\ny,2\n", 3, "row 2: read as a record; remove it if it holds units"),
+        ("a,b\n,kg\nx,1\ny,\nz,2\n", 4, "row 2: read as a record; remove it if it holds units"),
     ],
 )
 def test_doubtful_rows_are_reported(read, caplog, content, count, warning):
