@@ -13,8 +13,6 @@ from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.training import checkpoint_to_resume
 from fairseq_t2t.models.base import CopyModel
 
-_FREE = ("_name", "dropout", "xavier_init", "_embed_path", "_freeze_embed")  # endings of options that may change
-
 
 @dataclass(frozen=True)
 class Origin:
@@ -50,7 +48,8 @@ class Origin:
         if ARCH_MODEL_REGISTRY.get(saved["_name"]) is not type(model):
             raise InputError(f"{self.path} was trained with --arch {saved['_name']}; give the same")
         for name, value in vars(model.cfg).items():
-            if not name.endswith(_FREE) and saved.get(name, value) != value:
+            free = name in ("_name", "dropout", "xavier_init") or name.endswith(("_embed_path", "_freeze_embed"))
+            if not free and saved.get(name, value) != value:
                 raise InputError(
                     f"{self.path} was trained with {flag(name)} {saved[name]!r}, not {value!r}; give the same"
                 )

@@ -12,7 +12,8 @@ import fairseq_t2t
 from fairseq_t2t import InputError
 from fairseq_t2t.checkpoints import read_checkpoint
 from fairseq_t2t.training.optimisers import Halving
-from tests.toy import ADAM, ROOT, TINY, lines, read_csv, shell, write_csv
+from fairseq_t2t.training.origin import Origin
+from tests.toy import ADAM, ROOT, TINY, lines, read_csv, shell, toy_model, write_csv
 
 BASE = f"--task e2e_nlg {ADAM} {TINY} --max-len-b 8 --beam 1"
 
@@ -103,6 +104,14 @@ def test_resuming_something_else_is_refused(train, data, flags, cause):
         write_csv(data / "train.csv", read_csv(data / "train.csv")[1:])
     with pytest.raises(InputError, match=cause):
         train("run", f"--max-update 2 {flags}")
+
+
+def test_a_plugins_option_is_checked_even_if_it_ends_like_a_free_one():
+    model = toy_model()
+    model.cfg.attention_dropout = 0.1
+    origin = Origin("a.pt", {"cfg": {"model": {"_name": "lstm_copy", "attention_dropout": 0.2}}}, resumed=True)
+    with pytest.raises(InputError, match="--attention-dropout"):
+        origin.check_same_model(model)
 
 
 def test_resuming_with_other_words_of_the_same_number_is_refused(train, data):
