@@ -196,20 +196,19 @@ class Lexicon:
         taken = reading.explained.union(*(range(start, end) for start, end, cue in found if cue.field))
         spare = {word for i, word in enumerate(words) if i not in taken}
         spare.update([word[:-1] for word in spare if len(word) > 4 and not is_number(word)])  # An inflection.
-        counts = Counter(filter(is_number, words))
         for fact in facts:
             field, value = fact
             if fact in reading.stated or field in self._switch_fields or field in self._spelling.verbatim:
                 continue
-            needed = Counter(word for word in value if word not in self._spelling.common and word not in MARKS)
+            needed = [word for word in value if word not in self._spelling.common and word not in MARKS]
             if spare.isdisjoint(needed):
                 continue
             # Elements of a list share words: `first or third person`.
             shared = [word for other, element in reading.stated if other == field for word in element]
-            numbers = filter(is_number, needed)
-            if spare.union(shared).issuperset(needed) and all(counts[n] >= needed[n] for n in numbers):
+            if spare.union(shared).issuperset(needed) and Counter(filter(is_number, needed)) <= Counter(words):
                 reading.stated.add(fact)
-                reading.explained.update(i for i, word in enumerate(words) if word[:-1] in needed)
+                stems = set(needed)
+                reading.explained.update(i for i, word in enumerate(words) if word[:-1] in stems)
 
     def state(self) -> dict[str, Any]:
         meanings: dict[Cue, list[str]] = defaultdict(list)
