@@ -8,15 +8,14 @@ from pathlib import Path
 
 from breakdown import row
 from timing import MODES, time_generation
+from workloads import rows_to_generate
 
 import fairseq_t2t
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.records import group_rows
 
 logging.disable(logging.WARNING)  # Every text is cut at its length on purpose.
 folder, length, count, precision = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
 model = fairseq_t2t.load(folder / "ours/checkpoint_last.pt", precision=precision)
-rows = [item[0].cells for item in group_rows(find_split(folder / "data", "test", 1).read(model.schema))[:count]]
+rows = rows_to_generate(folder, model.schema, count)
 plain = {"no_rerank": True, "no_repeat_ngram_size": 0, "min_len": length - 1, "max_len_b": length - 1}  # and the end
 if "breakdown" in sys.argv[5:]:
     for mode, (size, beam) in MODES.items():

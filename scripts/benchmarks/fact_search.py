@@ -10,11 +10,9 @@ from pathlib import Path
 from benchmarks import contenders
 from benchmarks.processes import spread
 from benchmarks.timing import rate
-from benchmarks.workloads import WORKLOADS, prepare
+from benchmarks.workloads import WORKLOADS, prepare, rows_to_generate
 
 import fairseq_t2t
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.records import group_rows
 
 
 def measure(corpora: Path, scratch: Path, sizes: list[str], updates: int, rounds: int) -> Iterator[str]:
@@ -25,8 +23,7 @@ def measure(corpora: Path, scratch: Path, sizes: list[str], updates: int, rounds
         prepare(work, corpora, folder)
         contenders.opennmt(work, folder, generate=False)
         model = fairseq_t2t.load(contenders.train_ours(work, folder, updates))
-        items = group_rows(find_split(folder / "data", "test", 1).read(model.schema))
-        rows = [item[0].cells for item in items[: work.rows]]
+        rows = rows_to_generate(folder, model.schema, work.rows)
         steps = round(sum(len(result.words) + 1 for result in model.generate(rows)) / len(rows))
         pairs = [
             (contenders.opennmt_generation(folder, steps, "beam 8")["beam 8"], rate(model.generate, [rows]))

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,7 +10,10 @@ from types import SimpleNamespace
 from fairseq.tasks import TASK_REGISTRY
 
 import fairseq_t2t.plugin  # noqa: F401
+from fairseq_t2t.data.corpus import find_split
 from fairseq_t2t.data.examples import Example
+from fairseq_t2t.data.records import group_rows
+from fairseq_t2t.data.schemas import Schema
 from fairseq_t2t.data.tokens import JOINER
 from fairseq_t2t.data.vocabulary import SPECIALS, counted_vocabulary, supplied_vocabulary
 
@@ -86,3 +90,8 @@ def prepare(work: Workload, corpora: Path, folder: Path) -> None:
     write("vocab_feat0", [f"{label.replace(' ', '_')} 1" for label in vocabulary.labels[work.feature][1:]])
     test = task.splits(1).items("test", need_target=False)
     write("test.marked", [marked(test[i]) for i in range(work.rows)])
+
+
+def rows_to_generate(folder: Path, schema: Schema, count: int) -> list[Mapping[str, object]]:
+    """The test records that `prepare` wrote for the peers, as our API takes them."""
+    return [item[0].cells for item in group_rows(find_split(folder / "data", "test", 1).read(schema))[:count]]
