@@ -32,6 +32,7 @@ setup(
     install_requires=[
         "fairseq==0.12.2",
         "torch>=2.13,<2.15",  # The releases that were tried. fairseq cannot be imported on 2.16.
+        "babel",
         "defusedxml",  # openpyxl uses it against hostile workbooks.
         "msgspec",
         "nltk",

@@ -30,6 +30,17 @@ def field_name(header: str) -> str:
     return compose(" ".join(_INVISIBLE.sub("", header).casefold().split()))
 
 
+@lru_cache(maxsize=16_384)
+def field_key(name: str) -> str:
+    """One spelling for the field names `family friendly`, `family_friendly` and `familyfriendly`."""
+    return re.sub("[ _-]", "", name) or name
+
+
+def listed_names(names: str) -> tuple[str, ...]:
+    """The field names in an option such as `id, Notes`."""
+    return tuple(field_name(name) for name in names.split(",") if name.strip())
+
+
 def by_name(cells: Mapping[str, object], place: str) -> dict[str, object]:
     """The cells under their field names."""
     named = {field_name(str(key)): value for key, value in cells.items()}
@@ -67,10 +78,13 @@ def as_text(value: object, name: str, place: str) -> str:
 def flatten(
     named: Mapping[str, object], place: str, leave_out: Collection[str] = (), parent: str = "", depth: int = 0
 ) -> Iterator[tuple[str, str]]:
-    """(field, value) pairs, empty ones included: `{"a": {"b": 1}, "c": [2, 3]}` gives `a.b` = `1`, `c` = `2, 3`."""
+    """(field, value) pairs, empty ones included: `{"a": {"b": 1}, "c": [2, 3]}` gives `a.b` = `1`, `c` = `2, 3`.
+
+    `leave_out` holds the keys of fields, as `field_key` makes them.
+    """
     for key, value in named.items():
         name = parent + key
-        if name in leave_out:
+        if leave_out and field_key(name) in leave_out:
             continue
         if type(value) is str and value.isascii():  # Nearly every value: it needs no more work.
             yield name, value.strip()

@@ -22,6 +22,8 @@ class Record:
     """Question generation only: `fields` is the context and then the answer, which starts at this offset."""
     tags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Annotations that a corpus gives for each space-separated word of the context, such as `pos`."""
+    header: tuple[str, ...] = ()
+    """From a spreadsheet whose columns are fields: all their names, so that a blank cell is not a lost column."""
 
 
 def group_rows(records: Iterable[Record]) -> list[list[Record]]:

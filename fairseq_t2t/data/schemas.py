@@ -3,9 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from fairseq_t2t.data.fields import as_text, by_name, canonical, check_size, check_words, compose, field_name, flatten
+from fairseq_t2t.data.fields import (
+    as_text,
+    by_name,
+    canonical,
+    check_size,
+    check_words,
+    compose,
+    field_key,
+    field_name,
+    flatten,
+)
 from fairseq_t2t.data.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.data.passages import locate_answer
 from fairseq_t2t.data.readers.formats import read_rows
@@ -74,28 +85,46 @@ class Schema(ABC):
         """The record for a row, whose cells other than the target are in `named`, under their field names."""
 
 
+class FieldSchema(Schema):
+    """Rows whose fields have names of the user's own, of which those in `ignore_fields` are left out."""
+
+    ignore_fields: tuple[str, ...]
+
+    @cached_property
+    def _ignored(self) -> frozenset[str]:
+        return frozenset(field_key(field_name(name)) for name in self.ignore_fields)
+
+    def _from_pairs(self, row: Row, pairs: list[tuple[str, str]], target: str | None, keep_empty: bool) -> Record:
+        fields = canonical((pair for pair in pairs if pair[1] or keep_empty), row.place)
+        header = tuple([name for name, _ in pairs]) if row.has_header else ()
+        return Record(fields, target, row.place, row.cells, header=header)
+
+
 @dataclass(frozen=True)
-class MeaningSchema(Schema):
+class MeaningSchema(FieldSchema):
     """A meaning representation in `mr`, or one column for each slot; the target is `ref`."""
 
+    ignore_fields: tuple[str, ...] = ()
     target_column = "ref"
     source_columns = ("mr",)
 
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
         meaning = named.get("mr", named)
         if not isinstance(meaning, Mapping):
-            return Record(parse_meaning(as_text(meaning, "mr", row.place), row.place), target, row.place, row.cells)
+            fields = parse_meaning(as_text(meaning, "mr", row.place), row.place)
+            if self._ignored:
+                fields = canonical((pair for pair in fields if field_key(pair[0]) not in self._ignored), row.place)
+            return Record(fields, target, row.place, row.cells)
         slots = by_name(meaning, row.place)
-        pairs = list(flatten(slots, row.place))
+        pairs = list(flatten(slots, row.place, self._ignored))
         if (row.has_header and not slots) or any(is_meaning(name) or is_meaning(value) for name, value in pairs):
             raise self._missing("mr", row)
         keep_empty = bool(slots.get(ACT)) and not row.has_header  # As in request(specifier[]).
-        fields = canonical((pair for pair in pairs if pair[1] or keep_empty), row.place)
-        return Record(fields, target, row.place, row.cells)
+        return self._from_pairs(row, pairs, target, keep_empty)
 
 
 @dataclass(frozen=True)
-class TableSchema(Schema):
+class TableSchema(FieldSchema):
     """Every column is a field, except the target and those in `ignore_fields`."""
 
     target_field: str = "text"
@@ -104,19 +133,18 @@ class TableSchema(Schema):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "target_field", field_name(self.target_field))
-        object.__setattr__(self, "ignore_fields", tuple(map(field_name, self.ignore_fields)))
 
     @property
     def target_column(self) -> str:
         return self.target_field
 
     def read(self, path: Path, need_target: bool = False) -> Iterator[Record]:
-        unseen = set(self.ignore_fields) if need_target else set()
+        unseen = set(map(field_name, self.ignore_fields)) if need_target else set()
         for record in super().read(path, need_target):
             if unseen:
                 named = by_name(record.cells, record.place)
-                names = [*named, *(name for name, _ in flatten(named, record.place))]
-                unseen = {field for field in unseen if not any(f"{name}.".startswith(f"{field}.") for name in names)}
+                keys = [f"{field_key(name)}." for name in (*named, *dict(flatten(named, record.place)))]
+                unseen = {name for name in unseen if not any(key.startswith(f"{field_key(name)}.") for key in keys)}
             yield record
         if unseen:
             raise InputError(f'{path}: no row has the field "{min(unseen)}" that is to be ignored; check its spelling')
@@ -128,8 +156,7 @@ class TableSchema(Schema):
         return Row(place, {name: ", ".join(values) for name, values in cells.items()})
 
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
-        pairs = flatten(named, row.place, self.ignore_fields)
-        return Record(canonical((pair for pair in pairs if pair[1]), row.place), target, row.place, row.cells)
+        return self._from_pairs(row, list(flatten(named, row.place, self._ignored)), target, keep_empty=False)
 
 
 @dataclass(frozen=True)

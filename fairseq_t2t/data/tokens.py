@@ -2,6 +2,7 @@
 
 Punctuation that touches a neighbour carries a joiner on that side. Words never do, so a word is the same token in
 the record and in the text. Marks inside a word stay there: `O'Neill`, `20-25`, `3.5` and `AB-007` are one token each.
+In a script without spaces, each character is a token with a joiner on both sides, and a space beside one is a token.
 The one thing lost is the kind and amount of white space, which comes back as a single space.
 """
 
@@ -12,19 +13,37 @@ import regex
 
 JOINER = "\x1f"  # White space to `str.split`, so no text can put it inside a token.
 
+_GAP = "\x1e"  # Likewise. It stands for a space that joiners would otherwise remove.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+
+_CHARACTER = regex.compile(rf"([{UNSPACED}]\p{{M}}*)")
 _PIECE = regex.compile(
     r"""(?P<word> -[lr][rsc]b-                                               # a bracket in tokenised corpora
                 | \w+ (?: (?: [-./:&+@] | ['’](?!s\b) | (?<=\d),(?=\d) ) \w+ )* )
         | ['’]s\b | \X""",
     regex.VERBOSE,
 )
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_PART = regex.compile(rf"\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+|\X")
+_PART = regex.compile(rf"\d+(?:[.,]\d+)*|[^\W\d_{UNSPACED}]+|\X")
 _JOINS = regex.compile(f"{JOINER} {JOINER}?| {JOINER}|{JOINER}")
 _MOST_PARTS = 32  # of a source word that is looked for inside a longer one
 
 
-def tokenise(text: str) -> list[str]:
+def tokenise(text: str, whole_runs: bool = False) -> list[str]:
+    """With `whole_runs`, a run of characters without spaces is one word, as it is to models of format 1."""
+    if whole_runs or text.isascii() or not _CHARACTER.search(text):
+        return _words(text)
+    tokens: list[str] = []
+    parts = _CHARACTER.split(text.strip())
+    for i, part in enumerate(parts):
+        gap = [JOINER + _GAP + JOINER]
+        if i % 2:
+            tokens.append(JOINER + part + JOINER)
+        elif part:
+            tokens += gap if part.isspace() else gap * part[0].isspace() + _words(part) + gap * part[-1].isspace()
+    return tokens
+
+
+def _words(text: str) -> list[str]:
     tokens: list[str] = []
     for chunk in text.split():
         if chunk.isalnum():
@@ -34,10 +53,10 @@ def tokenise(text: str) -> list[str]:
     return tokens
 
 
-def tokenise_target(text: str, source_words: Container[str]) -> list[str]:
+def tokenise_target(text: str, source_words: Container[str], whole_runs: bool = False) -> list[str]:
     """Also cut source words out of longer ones, as in `12.5kg` or `Paris-based`, so that they can be copied."""
     tokens: list[str] = []
-    for token in tokenise(text):
+    for token in tokenise(text, whole_runs):
         if token in source_words or (token.isascii() and token.isalpha()) or JOINER in token:
             tokens.append(token)
         else:
@@ -46,7 +65,7 @@ def tokenise_target(text: str, source_words: Container[str]) -> list[str]:
 
 
 def detokenise(tokens: Iterable[str]) -> str:
-    return _JOINS.sub("", " ".join(filter(None, tokens)))
+    return _JOINS.sub("", " ".join(filter(None, tokens))).replace(_GAP, " ")
 
 
 def without_repeats(tokens: list[str]) -> list[str]:
@@ -61,6 +80,11 @@ def without_repeats(tokens: list[str]) -> list[str]:
     return tokens
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it starts in a script that is written without spaces."""
+    return not word.isascii() and bool(_CHARACTER.match(word))
+
+
 def bare(token: str) -> str:
     """The token's characters, without its joiners."""
     return token.strip(JOINER)
@@ -72,7 +96,7 @@ def word_numbers(tokens: Iterable[str]) -> list[int]:
     for token in tokens:
         if token:
             number += not (joined or token.startswith(JOINER))
-            joined = token.endswith(JOINER)
+            joined = token.endswith(JOINER) and _GAP not in token
         numbers.append(number)
     return numbers
 
@@ -81,7 +105,7 @@ def spans(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
     """The character span of each token in the text that it came from."""
     found, end = [], 0
     for token in map(bare, tokens):
-        start = text.index(token, end)
+        start = end if token == _GAP else text.index(token, end)
         end = start + len(token)
         found.append((start, end))
     return found

@@ -18,8 +18,9 @@ TEXTS = st.text() | st.text("ab1 .,'s-(£)\"\x1f北é\u0301<>_")
 def test_tokens_give_back_the_text(text, source):
     for tokens in (tokenise(text), tokenise_target(text, set(tokenise(source) + list(text[::2])))):
         assert detokenise(tokens) == " ".join(text.split())
-        assert [text[start:end] for start, end in spans(text, tokens)] == list(map(bare, tokens))
-        assert all(bare(token) in text.split()[i] for token, i in zip(tokens, word_numbers(tokens), strict=True))
+        words = [bare(token).strip() for token in tokens]  # A space between characters is a token too.
+        assert [text[start:end].strip() for start, end in spans(text, tokens)] == words
+        assert all(word in text.split()[i] for word, i in zip(words, word_numbers(tokens), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -44,9 +45,28 @@ def test_a_value_has_the_same_tokens_in_its_text(value, frame):
     assert occurrences(tokens, tokenise_target(frame.format(value, value), set(tokens)))
 
 
-@pytest.mark.parametrize(("value", "text"), [("12.5", "12.5kg"), ("Paris", "Paris-based"), ("北京", "他在北京工作")])
+@pytest.mark.parametrize(("value", "text"), [("12.5", "12.5kg"), ("Paris", "Paris-based")])
 def test_a_value_inside_a_word_can_be_copied(value, text):
     assert value in tokenise_target(text, {value})
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ("北京", "他在北京工作。"),
+        ("1985年", "他于1985年 创办"),
+        ("ภูเก็ต", "ร้านอยู่ที่ภูเก็ตและขาย"),
+        ("iPod ミニ", "iPod ミニです"),
+    ],
+)
+def test_a_value_in_a_script_without_spaces_has_the_same_tokens_in_its_text(value, text):
+    tokens = tokenise(value)
+    assert len(tokens) > 1
+    assert occurrences(tokens, tokenise_target(text, set(tokens)))
+
+
+def test_a_model_of_format_1_still_reads_whole_runs():
+    assert tokenise("他在 北京", whole_runs=True) == ["他在", "北京"]
 
 
 def test_no_text_holds_a_special_token():
