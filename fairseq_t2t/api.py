@@ -11,7 +11,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from omegaconf import OmegaConf
 
 import fairseq_t2t.plugin  # noqa: F401
 from fairseq_t2t.data.examples import Example
@@ -23,6 +22,7 @@ from fairseq_t2t.explain.words import SourceWord, Word, explain_words, source_wo
 from fairseq_t2t.files import model_files
 from fairseq_t2t.host.model_files import read_with_task
 from fairseq_t2t.models.base import CopyModel
+from fairseq_t2t.models.building import stored_model
 from fairseq_t2t.scoring.facts import FactReport
 from fairseq_t2t.tasks.base import TextTask
 
@@ -40,6 +40,7 @@ class Generation:
     """The log-probability of the text over its length to the power `lenpen`."""
     facts: FactReport
     record: Record
+    """With training's field names, and its values spelled as the model was given them."""
     truncated: bool
     """Whether the length limit ended the text."""
     explain: InitVar[Callable[[], Explanation]]
@@ -91,7 +92,7 @@ class TextModel:
         while window := list(islice(rest, _WINDOW)):
             examples = list(map(self.task.prepare, window))
             found = generator.generate(examples, list(islice(numbers, len(window))))
-            for record, example, texts in zip(window, examples, found, strict=True):
+            for record, example, texts in zip(map(self.task.as_read, window), examples, found, strict=True):
                 if texts[0].truncated:
                     logger.warning(f"{record.place}: the text was cut at the length limit; raise max_len_b")
                 others = tuple(self._result(generator, record, example, text) for text in texts[1:])
@@ -105,16 +106,22 @@ class TextModel:
             (trace,) = generator.trace([replace(example, targets=[text.tokens])])
             return explain_words(example, text, trace, sources), sources
 
-        facts = self.task.checker.check(record.fields, text.text)
+        facts = generator.check(example, text)
         return Generation(text.text, text.score, facts, record, text.truncated, explain, others)
 
 
 def load(
-    path: str | os.PathLike[str], *, ema: bool | None = None, precision: str = "auto", device: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    ema: bool | None = None,
+    precision: str = "auto",
+    device: str | None = None,
+    ignore_fields: str | Iterable[str] = (),
 ) -> TextModel:
     """Open a checkpoint or an export, or several joined by `:`.
 
     `ema=False` takes the plain weights, and `ema=True` insists on the averaged ones. A GPU is used if there is one.
+    `ignore_fields` names columns that texts need not state, besides those that training ignored.
     """
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     task, models = None, []
@@ -122,12 +129,9 @@ def load(
         checkpoint, task_class = read_with_task(file)
         name = checkpoint["task_state"]["task"]
         options = SimpleNamespace(_name=name, no_ema=ema is False, require_ema=ema is True, precision=precision)
+        options.ignore_fields = ignore_fields if isinstance(ignore_fields, str) else ",".join(ignore_fields)
         task = task or task_class(options)
         task.load_state_dict(checkpoint["task_state"])
-        cfg = checkpoint["cfg"]["model"]
-        with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
-            model = task.build_model(OmegaConf.create(cfg) if isinstance(cfg, dict) else cfg, from_checkpoint=True)
-        model.load_state_dict(checkpoint["model"])
-        models.append(model.eval().to(device))
+        models.append(stored_model(checkpoint, task).to(device))
     assert task is not None
     return TextModel(task, models)

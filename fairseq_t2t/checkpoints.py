@@ -12,8 +12,9 @@ import torch
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import atomic_path
+from fairseq_t2t.scoring.facts import format1
 
-FORMAT = 1
+FORMAT = 2
 """The version of both kinds of file. docs/architecture.md lists what they hold."""
 
 _METADATA = "fairseq_t2t"
@@ -44,7 +45,24 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
         raise InputError(f"{path}: this file was not trained with fairseq_t2t; use a checkpoint that was")
     if newer:
         raise InputError(f"{path}: a newer fairseq_t2t wrote this file (format {version}); upgrade to open it")
+    if version == 1:
+        checkpoint["task_state"] = _from_format_1(checkpoint["task_state"])
     return checkpoint
+
+
+def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    vocabulary = state["vocabulary"]
+    fields = [
+        *vocabulary["labels"]["field"][1:],
+        *vocabulary["rare_fields"],
+        *["answer"] * ("answer" in vocabulary["labels"]),
+    ]
+    return state | {
+        "t2t_format": 2,
+        "options": state["options"] | {"whole_runs": True, "no_blanks": True},
+        "facts": format1.migrate(state["facts"], fields, vocabulary["words"]),
+        "validation": {},  # Its digests are of examples without their whole records.
+    }
 
 
 def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> None:
@@ -67,7 +85,8 @@ def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> 
         parts = {"task": task, "model": cfg["model"], "criterion": cfg["criterion"]}
         metadata = {
             "cfg": {part: {k: "" if k in _PATHS else v for k, v in values.items()} for part, values in parts.items()},
-            "task_state": state | {"ema": 0, "exported_average": averaged or state.get("exported_average", False)},
+            "task_state": state
+            | {"ema": 0, "exported_average": averaged or state.get("exported_average", False), "rehearsed": None},
         }
         partial.write_bytes(safetensors.torch.save(weights, {_METADATA: json.dumps(metadata, separators=(",", ":"))}))
 

@@ -12,6 +12,7 @@ from fairseq_t2t.files import print_in_utf8
 
 _COMMANDS = {
     "generate": "write a text for each row of a file",
+    "check": "judge each row's text against its facts, whoever wrote it",
     "score": "score texts against references under a named protocol",
     "explain": "write a page that shows where each word came from",
     "export": "write a checkpoint as one small file for inference",

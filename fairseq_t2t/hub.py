@@ -31,7 +31,7 @@ class HubModel(nn.Module):
         results = self.model.generate(sentences, **search | ({"beam": beam} if beam else {}))
         for result in results:
             if not result.facts.ok:
-                logger.warning(f"{result.record.place}: the text fails the fact check ({result.facts.describe()})")
+                logger.warning(f"{result.record.place}: the text {result.facts.outcome()}")
         return [result.text for result in results]
 
     sample = translate

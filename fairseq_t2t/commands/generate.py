@@ -1,25 +1,21 @@
 """`fairseq-t2t generate`: a text for each row of a file."""
 
 import argparse
-import logging
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
-
 import fairseq_t2t
+from fairseq_t2t.commands.verdicts import Tally, verdict_cells
+from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.data.writers import open_writer
 from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.host.config import flag
 
 if TYPE_CHECKING:
     from fairseq_t2t.api import Generation
-
-logger = logging.getLogger(__name__)
 
 _SEARCH = [declared for declared in fields(Search) if declared.name != "nbest"]
 
@@ -35,6 +31,12 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments of every command that generates."""
     parser.add_argument("model", help="a checkpoint or an export, or several joined by ':'")
     parser.add_argument("input", type=Path, help="a file of records, in any format that training reads")
+    parser.add_argument(
+        "--ignore-fields",
+        default="",
+        metavar="A,B",
+        help="further columns that the texts need not state, such as notes",
+    )
     parser.add_argument("--no-ema", action="store_true", help="use the plain weights, not the averaged ones")
     parser.add_argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto")
     parser.add_argument("--cpu", action="store_true", help="use the CPU even if there is a GPU")
@@ -50,22 +52,18 @@ def load_model(args: argparse.Namespace) -> Any:
 
     import_user_module(args)
     device = "cpu" if args.cpu else None
-    model = fairseq_t2t.load(args.model, ema=False if args.no_ema else None, precision=args.precision, device=device)
+    options = {"precision": args.precision, "device": device, "ignore_fields": listed_names(args.ignore_fields)}
+    model = fairseq_t2t.load(args.model, ema=False if args.no_ema else None, **options)
     given = {declared.name: getattr(args, declared.name) for declared in _SEARCH}
     model.search = model.search.changed(**{name: value for name, value in given.items() if value is not None})
     return model
 
 
 def with_progress(results: Iterator["Generation"]) -> Iterator["Generation"]:
-    """Show a bar on a terminal, and end by saying how many texts failed the fact check."""
-    failed, first = 0, ""
-    with logging_redirect_tqdm():
-        for result in tqdm(results, unit=" rows", disable=None, delay=1, leave=False):
-            if not result.facts.ok:
-                failed, first = failed + 1, first or f"{result.record.place} ({result.facts.describe()})"
+    with Tally() as tally:
+        for result in tally.counted(results):
+            tally.add(result.record.place, result.facts)
             yield result
-    if failed:
-        logger.warning(f"{failed:,} texts fail the fact check, first {first}; --output marks each")
 
 
 def run(args: argparse.Namespace) -> Iterator[str]:
@@ -74,5 +72,4 @@ def run(args: argparse.Namespace) -> Iterator[str]:
             if write is None:
                 yield result.text
             else:
-                checks = {"facts_ok": result.facts.ok, "fact_errors": result.facts.describe()}
-                write(result.record.cells, {"generated": result.text, **checks})
+                write(result.record.cells, {"generated": result.text, **verdict_cells(result.facts)})

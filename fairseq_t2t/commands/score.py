@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fairseq_t2t import scoring
+from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.scoring.protocols import METEOR_TIMEOUT, PROTOCOLS
 
 
@@ -59,7 +60,7 @@ def run(args: Namespace) -> Iterable[str]:
         against=args.against,
         sources=args.sources,
         target_field=args.target_field,
-        ignore_fields=[name for name in args.ignore_fields.split(",") if name.strip()],
+        ignore_fields=listed_names(args.ignore_fields),
         facts=args.facts,
         meteor=not args.no_meteor,
         meteor_timeout=args.meteor_timeout,

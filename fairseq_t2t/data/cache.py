@@ -17,12 +17,12 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from fairseq_t2t.data.examples import Example, with_targets
+from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.vocabulary import Counts
 from fairseq_t2t.files import atomic_path
@@ -33,8 +33,20 @@ SMALLEST_CACHED = 1 << 20  # bytes. A smaller file is quick to read again, and l
 _CHUNK = 1000  # items for a worker at a time
 _SERIAL_CHUNKS = 16  # Workers start only for a split longer than this.
 
-MakeExample = Callable[[Record], Example]
-Repair = Callable[[Record], Record | None]
+MakeExample = Callable[[Sequence[Record]], Example]
+"""From the rows of an item, with their texts."""
+
+
+class Lesson(NamedTuple):
+    """What training takes from one row."""
+
+    records: list[Record]
+    change: str = ""
+    """What repair did to the row, if anything."""
+    reason: str = ""
+
+
+Teach = Callable[[Record], Lesson]
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class Job:
     make_example: MakeExample
     learned: Any = None
     """For a training split only, something to keep with it. Its words are then counted too."""
-    repair: Repair | None = None
+    teach: Teach | None = None
 
 
 @dataclass
@@ -60,13 +72,15 @@ class Index:
     counts: Counts = field(default_factory=Counts)  # for a training split
     digest: str = ""  # of the examples
     learned: Any = None  # see `Job`
-    mended: int = 0  # rows that repair changed
-    dropped: list[str] = field(default_factory=list)  # the places of those that it left out
+    blanked: int = 0  # examples that are copies of a row, with blank cells
+    dropped: int = 0  # rows that repair left out
+    repairs: list[Sequence[str]] = field(default_factory=list)  # each row's place and text, the change and its reason
 
     def merge(self, other: "Index") -> None:
-        for name in ("sizes", "source_lengths", "target_lengths", "shortened", "dropped"):
+        for name in ("sizes", "source_lengths", "target_lengths", "shortened", "repairs"):
             getattr(self, name).extend(getattr(other, name))
-        self.mended += other.mended
+        self.blanked += other.blanked
+        self.dropped += other.dropped
         self.fields = other.fields | self.fields
         self.counts.merge(other.counts)
 
@@ -158,12 +172,12 @@ def _encoded_chunks(job: Job) -> Iterator[tuple[bytes, Index]]:
     items, count = iter(job.items), job.learned is not None
     chunks = iter(lambda: list(islice(items, _CHUNK)), [])
     for chunk in islice(chunks, _SERIAL_CHUNKS):
-        yield _encode(chunk, job.make_example, job.repair, count)
+        yield _encode(chunk, job.make_example, job.teach, count)
     workers = min(os.cpu_count() or 1, 4)  # More would only wait for the reader.
     with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
         pending: deque[Future[tuple[bytes, Index]]] = deque()
         for chunk in chunks:
-            pending.append(pool.submit(_encode, chunk, job.make_example, job.repair, count))
+            pending.append(pool.submit(_encode, chunk, job.make_example, job.teach, count))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
@@ -181,17 +195,13 @@ def _end_with_parent() -> None:
 
 
 def _encode(
-    items: list[Sequence[Record]], make_example: MakeExample, repair: Repair | None, count: bool
+    items: list[Sequence[Record]], make_example: MakeExample, teach: Teach | None, count: bool
 ) -> tuple[bytes, Index]:
     index, encoded = Index(), []
-    for rows in items:
-        record = repair(rows[0]) if repair else rows[0]
-        if record is None:
-            index.dropped.append(rows[0].place)
-            continue
-        index.mended += record is not rows[0]
-        example = with_targets(make_example(record), rows)
-        encoded.append(msgspec.msgpack.encode(example))
+    for rows in _taught(items, teach, index) if teach else items:
+        example = make_example(rows)
+        # Without the empty record, a training split has the digest that a checkpoint of format 1 holds.
+        encoded.append(msgspec.msgpack.encode({k: v for k, v in vars(example).items() if v or k != "record"}))
         index.sizes.append(len(encoded[-1]))
         index.source_lengths.append(sum(map(len, example.values)))
         index.target_lengths.append(max(map(len, example.targets), default=0))
@@ -202,3 +212,13 @@ def _encode(
         else:
             index.fields = dict.fromkeys(example.fields, rows[0].place) | index.fields
     return b"".join(encoded), index
+
+
+def _taught(items: list[Sequence[Record]], teach: Teach, index: Index) -> Iterator[list[Record]]:
+    for (row,) in items:
+        records, change, reason = teach(row)
+        index.dropped += not records
+        index.blanked += len(records[1:])
+        if change:
+            index.repairs.append((row.place, row.target or "", change, reason))
+        yield from ([record] for record in records)

@@ -40,6 +40,8 @@ class Example:
     shortened: bool = False
     fillers: dict[str, list[str]] = field(default_factory=dict)
     """For each placeholder token, the tokens that it stands for."""
+    record: Fields = ()
+    """For an item, the whole record as it was typed, which its texts are checked against."""
 
     @property
     def words(self) -> list[str]:
@@ -76,10 +78,10 @@ class Example:
         return replace(self, fields=fields, values=[value for value in values if value], labels=labels)
 
 
-def table_example(fields: Fields, max_words: int) -> Example:
+def table_example(fields: Fields, max_words: int, whole_runs: bool = False) -> Example:
     """One token per word of each value. A table past the limit loses the ends of its longest values."""
     names = [name for name, _ in fields]
-    values = [tokenise(value) or [""] for _, value in fields]
+    values = [tokenise(value, whole_runs) or [""] for _, value in fields]
     lengths = list(map(len, values))
     if sum(lengths) <= max_words:
         return Example(names, values)
@@ -107,13 +109,13 @@ def with_placeholders(example: Example, fields: Sequence[str]) -> Example:
     return replace(example.splice([[marks[f]] if f in marks else value for f, value in pairs]), fillers=fillers)
 
 
-def with_targets(example: Example, rows: Sequence[Record]) -> Example:
+def with_targets(example: Example, rows: Sequence[Record], whole_runs: bool = False) -> Example:
     """Add the texts of an item's rows."""
     words = set(chain(*example.values, *example.fillers.values()))
     targets = []
     for row in rows:
         if row.target is not None:
-            target = tokenise_target(row.target, words)
+            target = tokenise_target(row.target, words, whole_runs)
             check_length(len(target), "text", row.place)
             for mark, value in sorted(example.fillers.items(), key=lambda pair: -len(pair[1])):
                 while value and (starts := occurrences(value, target)):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from fairseq_t2t.data.examples import Example, occurrences
+from fairseq_t2t.data.tokens import bare
 
 _USUALLY = 0.5  # A field that at least this share of texts repeat is one that the model must copy, not recite.
 
@@ -55,7 +56,9 @@ class Swapper:
         origins += [-1] * (len(target) - end)
 
         shared = sorted(set(text).intersection(word for value in values for word in value))
-        hidden = {word: _new_word(random) for word in shared if word[0].isalnum() and random.random() < self.hide_rate}
+        hidden = {
+            word: _new_word(random) for word in shared if bare(word)[:1].isalnum() and random.random() < self.hide_rate
+        }
         if hidden:
             values = [[hidden.get(word, word) for word in value] for value in values]
             text = [hidden.get(word, word) for word in text]

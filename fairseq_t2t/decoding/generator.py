@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 from zlib import crc32
 
@@ -19,7 +20,7 @@ from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.decoding.stepper import EnsembleStepper, mean_probability
 from fairseq_t2t.decoding.texts import Text, Trace, as_targets
 from fairseq_t2t.models.base import CopyModel
-from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding
 
 Tensors = TypeVar("Tensors")
 _MOST_HYPOTHESES = 512  # in a batch
@@ -27,6 +28,8 @@ _WIDER = 4  # times the beam, in the second try for a text without faults
 _WIDEST = 100
 _MOST_CELLS = 16_384  # hypotheses times source tokens in a batch
 _MOST_LOGITS = 1 << 21  # hypotheses times words in a batch on a CPU
+_CUT = Finding("cut", "the text was cut at the length limit; raise --max-len-b to let it finish")
+_SHORTENED = Finding("unchecked", "the row is longer than --max-source-words, so the model did not read all of it")
 
 # glibc keeps freed memory up to twice the largest block that it has seen, counting none over 32 MB. Having seen this
 # one, it keeps a step's tables for the next step, and does not fault their pages in again.
@@ -44,15 +47,23 @@ class Generator:
         search = self.search
         if search.sampling:
             return self._search(examples, numbers, search)
-        keys = [ascii((example.fields, example.values, example.labels, example.fillers)) for example in examples]
+        seen = [ascii((example.fields, example.values, example.labels, example.fillers)) for example in examples]
+        keys = [(key, example.record) for key, example in zip(seen, examples, strict=True)]
         distinct = dict(zip(keys, examples, strict=True))  # A repeated record is searched once.
         records = list(distinct.values())
         if search.no_rerank or search.beam == 1:
             found = self._search(records, (), search)
         else:
-            found = self._reranked(records, [crc32(key.encode()) for key in distinct])
+            found = self._reranked(records, [crc32(key.encode()) for key, _ in distinct])
         best = dict(zip(distinct, found, strict=True))
         return [best[key] for key in keys]
+
+    def check(self, example: Example, text: Text) -> FactReport:
+        """The verdict that search and every interface go by. It is on the whole record, whatever the model read."""
+        if text.facts:
+            return text.facts
+        report = self.checker.check(example.record or example.record_fields, text.text)
+        return report.with_findings(*[_CUT] * text.truncated, *[_SHORTENED] * example.shortened)
 
     def _reranked(self, examples: Sequence[Example], numbers: Sequence[int]) -> list[list[Text]]:
         """Prefer texts with fewer faults, and among the best of those, the consensus of the model's samples."""
@@ -76,7 +87,7 @@ class Generator:
             found = self._search([examples[i] for i in rows], (), replace(self.search, beam=beam))
             for i, texts in zip(rows, found, strict=True):
                 texts += [text for _, text in ranked[i]]
-                ranked[i] = by_facts(self.checker, examples[i].record_fields, texts, enough)
+                ranked[i] = by_facts(partial(self.check, examples[i]), texts, enough)
             rows = [i for i in rows if any(ranked[i][0][0])]
         return ranked
 

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from fairseq_t2t.data.records import Fields
 from fairseq_t2t.decoding.texts import Text
-from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.scoring.facts import FactReport
 
 Faults = tuple[int, int]
 """A text's fact errors, and then its doubts."""
@@ -15,15 +15,15 @@ Faults = tuple[int, int]
 _ORDERS = range(1, 5)
 
 
-def by_facts(checker: FactChecker, fields: Fields, texts: Sequence[Text], enough: int) -> list[tuple[Faults, Text]]:
+def by_facts(check: Callable[[Text], FactReport], texts: Sequence[Text], enough: int) -> list[tuple[Faults, Text]]:
     """Distinct texts, by faults and then by score. Checking stops once `enough` have none."""
     checked: dict[str, tuple[Faults, Text]] = {}
     clean = 0
     for text in sorted(texts, key=lambda text: -text.score):
         if text.text not in checked and clean < enough:
-            report = checker.check(fields, text.text)
-            checked[text.text] = (report.errors, len(report.doubtful)), text
-            clean += not (report.errors or report.doubtful)
+            report = check(text)
+            checked[text.text] = (report.errors, report.doubts), replace(text, facts=report)
+            clean += not (report.errors or report.doubts)
     return sorted(checked.values(), key=lambda pair: pair[0])
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 
 from fairseq_t2t.data.examples import Example
+from fairseq_t2t.scoring.facts import FactReport
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Text:
     score: float
     truncated: bool = False
     """Whether the length limit ended it."""
+    facts: FactReport | None = None
+    """Once search has checked it."""
 
 
 @dataclass(frozen=True)

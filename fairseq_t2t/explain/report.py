@@ -20,7 +20,7 @@ def render(results: Iterable["Generation"], title: str) -> str:
         if number == MAX_ROWS:
             raise InputError(f"{result.record.place}: a report holds at most {MAX_ROWS:,} rows; split the file")
         rows.append(_row(result))
-    rows.sort(key=lambda row: not row["faults"])
+    rows.sort(key=lambda row: ("false", "unchecked", "true").index(row["facts"]["verdict"]))
     data = json.dumps({"title": title, "rows": rows}, separators=(",", ":")).replace("<", "\\u003c")
     return files(__package__).joinpath("page.html").read_text(encoding="utf-8").replace("__DATA__", data)
 

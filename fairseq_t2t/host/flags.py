@@ -7,6 +7,7 @@ from typing import Any
 from fairseq_t2t.decoding.settings import STORED_NUMBERS
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.config import flag
+from fairseq_t2t.training.validation import CHECKED_LOSS
 
 # fairseq acts on these before the task sees the other generation flags, so they are refused as they are parsed.
 _REFUSED = {"replace_unk": "--copy-unknown does the same", "lm_path": "leave it out"}
@@ -15,6 +16,7 @@ _REFUSED = {"replace_unk": "--copy-unknown does the same", "lm_path": "leave it 
 def adapt_parser(parser: argparse.ArgumentParser) -> None:
     # Batches are cheap to make, and a loader process or thread would only take a core from training.
     parser.set_defaults(num_workers=0, data_buffer_size=0, clip_norm=5.0, required_batch_size_multiple=1)
+    parser.set_defaults(best_checkpoint_metric=CHECKED_LOSS)
     actions = {action.dest: action for action in parser._actions}
     for name in STORED_NUMBERS:
         ours: Any = actions[f"search_{name}"]

@@ -70,10 +70,8 @@ class CommandGenerator:
         else:
             raise InputError("--score-reference needs a text for every record; add them or leave the flag out")
         for number, example, texts in zip(numbers, examples, found, strict=True):
-            if faults := self.generator.checker.check(example.record_fields, texts[0].text).describe():
-                logger.warning(f"text {number} fails the fact check ({faults})")
-            if texts[0].truncated:
-                logger.warning(f"text {number} was cut at the length limit; raise --max-len-b to let it finish")
+            if not (report := self.generator.check(example, texts[0])).ok:
+                logger.warning(f"text {number} {report.outcome()}")
         hold = self.dictionary.hold
         sample["net_input"]["src_tokens"].copy_(torch.stack([hold(e.text(e.words)) for e in examples]))
         sample["target"] = None

@@ -21,7 +21,11 @@ class TextTaskConfig(FairseqDataclass):
     max_source_words: int = option(512, "shorten, and report, a source with more tokens", least=1, most=MAX_WORDS)
 
     placeholder_fields: str = option("", "fields whose values stand as placeholders, filled back in, such as name,near")
+    ignore_fields: str = option("", "columns that the model does not see, separated by commas, such as id,notes")
     no_repair: bool = option(False, "train on every row as it is, even where its text disagrees with its record")
+    no_blanks: bool = option(False, "do not add copies of training rows with blank cells and those clauses cut")
+    no_respelling: bool = option(False, "give the model dates, numbers and names as typed, not as the texts spell them")
+    whole_runs: bool = option(False, "in a script without spaces, take a run of characters as one word")
 
     vocabulary: str = option("", "a file with one word on each line, to replace the counted vocabulary")
     max_words: int = option(20_000, "the most words in the counted vocabulary", least=1)

@@ -2,6 +2,7 @@
 
 from fairseq.tasks import register_task
 
+from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.data.schemas import MeaningSchema
 from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.tasks.base import TextTask
@@ -14,4 +15,4 @@ class MeaningToTextTask(TextTask):
 
     @classmethod
     def schema(cls, cfg: TextTaskConfig) -> MeaningSchema:
-        return MeaningSchema()
+        return MeaningSchema(listed_names(cfg.ignore_fields))

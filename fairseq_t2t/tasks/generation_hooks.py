@@ -35,7 +35,7 @@ class GenerationHooks(RecordTask):
         self._lines_read += len(self._typed)
         schema = self.schema(self.cfg)
         records = [schema.parse(line, line.place) for line in lines]
-        self._typed = [with_targets(self.prepare(record), [record]) for record in records]
+        self._typed = [with_targets(self.prepare(record), [record], self.cfg.whole_runs) for record in records]
         self.dictionary.clear()
         return self._typed, [len(example.words) for example in self._typed]
 

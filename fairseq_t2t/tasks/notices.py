@@ -18,13 +18,6 @@ class Notices:
     def split(self, index: Index, vocabulary: Vocabulary, max_words: int) -> None:
         self._shortened(index.shortened, max_words)
         self._unknown(index.fields, vocabulary)
-        if index.mended or index.dropped:
-            rows = "; ".join(index.dropped[:3]) + "; ..." * (len(index.dropped) > 3)
-            logger.warning(
-                f"some training texts disagree with their records: {index.mended:,} rows lose the fields that their "
-                f"text omits, and {len(index.dropped):,} whose text says something else are left out "
-                f"({rows or 'none'}); --no-repair trains on every row as it is"
-            )
 
     def example(self, example: Example, place: str, vocabulary: Vocabulary, max_words: int) -> None:
         self._shortened([place] * example.shortened, max_words)

@@ -52,7 +52,7 @@ class QuestionGenTask(TextTask):
         """
         context = record.fields[0][1]
         offset, stop = answer_sentence(record) if cfg.passage == "sentence" else (0, len(context))
-        words = tokenise(context[offset:stop])
+        words = tokenise(context[offset:stop], cfg.whole_runs)
         word_spans = [(offset + left, offset + right) for left, right in spans(context[offset:stop], words)]
         start, end = _answer_span(record)
         answer = [i for i, (left, right) in enumerate(word_spans) if left < end and right > start]

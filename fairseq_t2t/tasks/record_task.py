@@ -13,7 +13,7 @@ from fairseq.tasks import FairseqTask
 from fairseq_t2t.data import cache
 from fairseq_t2t.data.dataset import ItemDataset, TrainingDataset
 from fairseq_t2t.data.examples import Example, Feature, Place, table_example, table_places, with_placeholders
-from fairseq_t2t.data.fields import field_name
+from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.schemas import Schema
 from fairseq_t2t.data.vocabulary import Vocabulary
@@ -27,8 +27,12 @@ from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.config import TextTaskConfig
 from fairseq_t2t.tasks.notices import Notices
-from fairseq_t2t.tasks.splits import SplitLoader
+from fairseq_t2t.tasks.splits import ExampleMaker, SplitLoader
 from fairseq_t2t.training.progress import Progress
+
+EXAMPLE_OPTIONS = (
+    "max_source_words", "placeholder_fields", "ignore_fields", "no_blanks", "no_respelling", "whole_runs"
+)  # fmt: skip
 
 
 class RecordTask(FairseqTask):
@@ -38,7 +42,7 @@ class RecordTask(FairseqTask):
         Feature("position", 16),
         Feature("position_from_end", 16),
     )
-    stored_options: ClassVar[Sequence[str]] = ("max_source_words", "placeholder_fields")
+    stored_options: ClassVar[Sequence[str]] = EXAMPLE_OPTIONS
     """Options that a checkpoint restores, unless the command that opens it gives another value."""
     columns: ClassVar[Sequence[str]] = ()
     """The keys of `record.cells` that `example` reads."""
@@ -51,8 +55,8 @@ class RecordTask(FairseqTask):
     @classmethod
     def example(cls, cfg: Any, record: Record) -> Example:
         """The record's tokens and side inputs. It runs in worker processes, so it has only `cfg` to go by."""
-        example = table_example(record.fields, cfg.max_source_words)
-        names = [field_name(name) for name in cfg.placeholder_fields.split(",") if name.strip()]
+        example = table_example(record.fields, cfg.max_source_words, cfg.whole_runs)
+        names = listed_names(cfg.placeholder_fields)
         return with_placeholders(example, names) if names else example
 
     @classmethod
@@ -87,10 +91,12 @@ class RecordTask(FairseqTask):
             )
         self.stored = state
         self.vocabulary = Vocabulary(**state["vocabulary"])
-        self.checker = FactChecker.from_state(state["facts"])
         defaults = vars(type(self.cfg)())
         unset = [name for name in self.stored_options if getattr(self.cfg, name) == defaults[name]]
         self.cfg = replace(self.cfg, **{name: state["options"].get(name, defaults[name]) for name in unset})
+        ignored = listed_names(f"{state['options'].get('ignore_fields', '')},{self.cfg.ignore_fields}")
+        self.cfg = replace(self.cfg, ignore_fields=",".join(dict.fromkeys(ignored)))
+        self.checker = FactChecker.from_state(state["facts"]).ignoring(ignored)
 
     @property
     def search(self) -> Search:
@@ -108,7 +114,7 @@ class RecordTask(FairseqTask):
         if "data_selector" in options:
             self.datasets[split] = self.training_set
             return
-        tokenised = self.splits(self.stored["seed"]).items(split, need_target=combine is not None)
+        tokenised = self.splits(self.stored["seed"]).items(split, combine is not None, self.checker)
         digest = tokenised.index.digest
         if self.training_set is not None and self.stored["validation"].setdefault(split, digest) != digest:
             raise InputError(
@@ -121,16 +127,23 @@ class RecordTask(FairseqTask):
     def splits(self, seed: int) -> SplitLoader:
         code = [Path(inspect.getfile(kind)) for kind in type(self).__mro__ if issubclass(kind, RecordTask)]
         own = [name for name in vars(self.cfg) if name not in TextTaskConfig.__dataclass_fields__]
-        settings = [getattr(self.cfg, name) for name in ("_name", "max_source_words", "placeholder_fields", *own)]
+        settings = [getattr(self.cfg, name) for name in ("_name", *EXAMPLE_OPTIONS, *own)]
         folder = Path(self.cfg.cache_dir) if self.cfg.cache_dir else cache.default_folder()
-        make_example = partial(type(self).example, self.cfg)
         return SplitLoader(
-            Path(self.cfg.data), seed, self.schema(self.cfg), make_example, self.columns, folder, settings, code
+            Path(self.cfg.data), seed, self.schema(self.cfg), self._maker, self.columns, folder, settings, code
         )
+
+    @property
+    def _maker(self) -> ExampleMaker:
+        return ExampleMaker(partial(type(self).example, self.cfg), self.cfg.whole_runs, not self.cfg.no_respelling)
+
+    def as_read(self, record: Record) -> Record:
+        """A record that a user gave, under training's field names and with its values as the model is given them."""
+        return self._maker.spelled(self.checker, self.checker.match(record))
 
     def prepare(self, record: Record) -> Example:
         """A record that a user gave for generation, as the model will see it."""
-        example = self.example(self.cfg, record)
+        example = self._maker.item(self.checker, [replace(record, target=None) if record.target else record])
         self.notices.example(example, record.place, self.vocabulary, self.cfg.max_source_words)
         return self.vocabulary.readable(example)
 

@@ -3,22 +3,47 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from random import Random
 
 from fairseq_t2t.data import cache
 from fairseq_t2t.data.corpus import SeededSplit, Split, find_split
+from fairseq_t2t.data.examples import Example, with_targets
 from fairseq_t2t.data.records import Record, stream_items
 from fairseq_t2t.data.schemas import Schema
 from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.training.lessons import Teacher, blanking_rate
 from fairseq_t2t.training.repair import Repairer
 
 logger = logging.getLogger(__name__)
 
 _SAMPLE = 50_000  # records that the fact check learns from
 _SAMPLE_FIELDS = 400_000  # and the most fields in them all
-_CODE = ("data/**/*.py", "scoring/facts/*.py", "training/repair.py")
+_CODE = ("data/**/*.py", "scoring/facts/*.py", "training/repair.py", "training/lessons.py", "tasks/splits.py")
 _PACKAGE = Path(cache.__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class ExampleMaker:
+    """A task's way from rows to an example, in a form that worker processes can be sent."""
+
+    example: Callable[[Record], Example]
+    whole_runs: bool
+    respells: bool
+
+    def row(self, rows: Sequence[Record]) -> Example:
+        return with_targets(self.example(rows[0]), rows, self.whole_runs)
+
+    def item(self, checker: FactChecker, rows: Sequence[Record]) -> Example:
+        """For rows that a trained model is given, whose columns and spellings may not be those of training."""
+        record = checker.match(rows[0])
+        example = replace(self.example(self.spelled(checker, record)), record=record.fields)
+        return with_targets(example, rows, self.whole_runs) if any(row.target for row in rows) else example
+
+    def spelled(self, checker: FactChecker, record: Record) -> Record:
+        return checker.respelled(record) if self.respells else record
 
 
 @dataclass(frozen=True)
@@ -26,16 +51,16 @@ class SplitLoader:
     data: Path
     seed: int
     schema: Schema
-    make_example: cache.MakeExample
+    maker: ExampleMaker
     columns: Sequence[str]
-    """The raw cells that `make_example` reads. The others are not held or sent to workers."""
+    """The raw cells that the task reads. The others are not held or sent to workers."""
     cache_folder: Path
     settings: Sequence[object]
     """Whatever else the examples depend on."""
     code: Sequence[Path]
     """The task's source files, since editing them outdates the cache too."""
 
-    def items(self, name: str, need_target: bool) -> cache.TokenisedSplit:
+    def items(self, name: str, need_target: bool, checker: FactChecker) -> cache.TokenisedSplit:
         """One example for each item, with all its references."""
         split = find_split(self.data, name, self.seed)
 
@@ -43,34 +68,50 @@ class SplitLoader:
             logger.info(f"{self.data} is a single file, so only its {name} share is read (seed {self.seed})")
 
         def job() -> cache.Job:
-            return cache.Job(stream_items(lambda: self._read(split, need_target)), self.make_example)
+            return cache.Job(stream_items(lambda: self._read(split, need_target)), partial(self.maker.item, checker))
 
-        return self._tokenised(split, ("items", need_target), job)
+        return self._tokenised(split, ("items", need_target), job, checker.state())
 
-    def rows(self, name: str, repair: bool) -> cache.TokenisedSplit:
-        """One example for each row, with the counts and the fact check that training learns from them."""
+    def sample(self, name: str) -> list[Record]:
+        """A split's rows, or an even sample of a large one."""
+        return _sample(self._read(find_split(self.data, name, self.seed), True))[0]
+
+    def rows(
+        self,
+        name: str,
+        repair: bool,
+        blanks: bool = True,
+        checker: FactChecker | None = None,
+        more: Sequence[Record] = (),
+    ) -> cache.TokenisedSplit:
+        """The examples that training makes of a split's rows and of `more`, with their counts and their fact check.
+
+        The check is learned from the rows, unless one is given.
+        """
         split = find_split(self.data, name, self.seed)
 
         def job() -> cache.Job:
             sample, whole = _sample(self._read(split, True))
-            checker = FactChecker.learn(sample)
-            repairer = Repairer(checker)
-            repairs = repair and repairer.suits(sample)
-            rows = sample if whole else self._read(split, True)
-            return cache.Job(([row] for row in rows), self.make_example, checker.state(), repairer if repairs else None)
+            learned = checker or FactChecker.learn(sample)
+            repairer = Repairer.suited(learned, sample) if repair else None
+            teacher = Teacher(learned, repairer, blanking_rate(len(sample)) * blanks, self.maker.respells)
+            rows = chain(sample if whole else self._read(split, True), more)
+            return cache.Job(([row] for row in rows), self.maker.row, learned.state(), teacher)
 
-        return self._tokenised(split, ("rows", repair), job)
+        return self._tokenised(split, ("rows", repair), job, checker and checker.state(), more)
 
     def _read(self, split: Split, need_target: bool) -> Iterator[Record]:
         for record in split.read(self.schema, need_target):
             yield replace(record, cells={name: record.cells[name] for name in self.columns if name in record.cells})
 
-    def _tokenised(self, split: Split, kind: object, job: Callable[[], cache.Job]) -> cache.TokenisedSplit:
+    def _tokenised(
+        self, split: Split, kind: object, job: Callable[[], cache.Job], *inputs: object
+    ) -> cache.TokenisedSplit:
         path = None
         if sum(file.stat().st_size for file in split.files) >= cache.SMALLEST_CACHED:
             code = [*self.code, *sorted(file for pattern in _CODE for file in _PACKAGE.glob(pattern))]
             slot = cache.digest([], split, [file.resolve() for file in split.files], kind, self.settings)
-            path = self.cache_folder / f"{slot}-{cache.digest([*split.files, *code])}"
+            path = self.cache_folder / f"{slot}-{cache.digest([*split.files, *code], *inputs)}"
         return cache.tokenised(job, path)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fairseq.tasks import register_task
 
+from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.data.schemas import TableSchema
 from fairseq_t2t.host.config import option
 from fairseq_t2t.tasks.base import TextTask
@@ -13,13 +14,12 @@ from fairseq_t2t.tasks.config import TextTaskConfig
 @dataclass
 class TableToTextConfig(TextTaskConfig):
     target_field: str = option("text", "the column that holds the texts")
-    ignore_fields: str = option("", "columns that the model does not see, separated by commas, such as id,notes")
 
 
 @register_task("table_to_text", dataclass=TableToTextConfig)
 class TableToTextTask(TextTask):
-    stored_options = (*TextTask.stored_options, "target_field", "ignore_fields")
+    stored_options = (*TextTask.stored_options, "target_field")
 
     @classmethod
     def schema(cls, cfg: TableToTextConfig) -> TableSchema:
-        return TableSchema(cfg.target_field, tuple(name for name in cfg.ignore_fields.split(",") if name.strip()))
+        return TableSchema(cfg.target_field, listed_names(cfg.ignore_fields))

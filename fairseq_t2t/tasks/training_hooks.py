@@ -72,13 +72,17 @@ class TrainingHooks(RecordTask):
         chosen = {i: example for i, example in numbered if int((i + 1) * share) > int(i * share)}
         if not math.isfinite(log["loss"]):
             raise FloatingPointError(DIVERGED)
+        reports = []
         if chosen:
-            found = self.generator([model], self.search).generate(list(chosen.values()), list(chosen))
+            generator = self.generator([model], self.search)
+            found = generator.generate(list(chosen.values()), list(chosen))
+            if self.checker.required:  # Otherwise the check has too little to go by to choose a checkpoint.
+                reports = list(map(generator.check, chosen.values(), (texts[0] for texts in found)))
             references = [list(map(example.text, example.targets)) for example in chosen.values()]
             log.update(validation.bleu_counts([texts[0].text for texts in found], references))
             for example, texts in zip(chosen.values(), found[: SAMPLES - len(self.progress.samples)], strict=False):
                 self.progress.samples.append((validation.describe(example), texts[0].text))
-        return log["loss"], log["sample_size"], dict(log)
+        return log["loss"], log["sample_size"], dict(log) | validation.fact_counts(reports)
 
     def post_validate(self, model: Any, stats: dict[str, Any], _: Any) -> None:
         self.progress.validated(stats)
@@ -91,3 +95,4 @@ class TrainingHooks(RecordTask):
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
         validation.log_bleu(logging_outputs)
+        validation.log_facts(logging_outputs)

@@ -30,7 +30,8 @@ class Progress:
             self._say("")
 
     def validated(self, stats: dict[str, Any]) -> None:
-        self._say(f"; validation loss {stats['loss']}" + (f", BLEU {stats['bleu']}" if "bleu" in stats else ""))
+        figures = f", BLEU {stats['bleu']}, {stats['false_texts']:.1%} of texts false" if "bleu" in stats else ""
+        self._say(f"; validation loss {stats['loss']}{figures}")
         for source, text in self.samples:
             logger.info(f"  {source if len(source) <= 160 else source[:157] + '...'}\n    -> {text}")
         self.samples.clear()

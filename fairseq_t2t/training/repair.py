@@ -1,31 +1,73 @@
 """Training pairs whose text disagrees with the record teach a model to omit and invent facts. Mend or drop them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.scoring.facts.clauses import cut_aside
 
 _TRIED = 2000  # rows on which repair is tried before it is trusted
-_FEWEST = 1000  # rows. From fewer, the check learns too few paraphrases to overrule a writer.
+_FEWEST = 1000  # rows. From fewer, the check learns too few paraphrases to overrule a writer's words.
 _MOST_DROPPED = 0.25
+_KIND = 10  # tried rows with one value, that make a kind of row
+_MOST_CUTS = 3
+
+
+class Repair(NamedTuple):
+    record: Record | None
+    """What training takes in the row's place."""
+    change: str = ""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
 class Repairer:
     checker: FactChecker
+    overrules: bool = True
+    """If not, it only cuts asides that hold a number which the row lacks."""
+    spared: frozenset[tuple[str, str]] = frozenset()
+    """Values whose rows mostly disagree. Without those rows, the model would not know the value."""
 
-    def __call__(self, record: Record) -> Record | None:
-        """The record without the fields that its text omits, or None if the text says what the record does not."""
-        report = self.checker.check(record.fields, record.target or "")
-        fields = tuple(pair for pair in record.fields if pair[0] not in report.missing)
-        if report.wrong or report.added or report.unsourced or not fields:
+    @classmethod
+    def suited(cls, checker: FactChecker, sample: Sequence[Record]) -> "Repairer | None":
+        """One for these rows, if texts are meant to state their records and mostly do, so that a fault is a slip."""
+        if not checker.required:
             return None
-        return replace(record, fields=fields) if report.missing else record
-
-    def suits(self, sample: Sequence[Record]) -> bool:
-        """Whether texts are meant to state their records and mostly do, so that a disagreement is a slip."""
-        if len(sample) < _FEWEST or not self.checker.required:
-            return False
+        if len(sample) < _FEWEST:
+            return cls(checker, overrules=False)
         tried = sample[:: len(sample) // _TRIED + 1]
-        return sum(self(row) is None for row in tried) <= _MOST_DROPPED * len(tried)
+        dropped = [row for row in tried if cls(checker)(row).record is None]
+        if len(dropped) > _MOST_DROPPED * len(tried):
+            return None
+        held, lost = (Counter(pair for row in rows for pair in row.fields) for rows in (tried, dropped))
+        return cls(checker, spared=frozenset(pair for pair, n in lost.items() if n > held[pair] / 2 >= _KIND / 2))
+
+    def __call__(self, record: Record) -> Repair:
+        """The row without asides that have no source and fields that its text omits, if it then passes the check."""
+        audit = self.checker.audit(record.fields, record.target or "")
+        report, mended = audit.report(), record
+        if not report.errors:
+            return Repair(record)
+        reason = report.describe()
+        for _ in range(_MOST_CUTS):
+            asides = [found for found in report.findings if found.kind in ("unsourced", "added")]
+            spans = [found.span for found in asides if self.overrules or found.words[-1].isdecimal()]
+            if not (spans and spans[0] and (text := cut_aside(audit.outline, spans[0][0]))):
+                break
+            mended, audit = replace(mended, target=text), self.checker.audit(record.fields, text)
+            report = audit.report()
+        changes = [f"the text is now: {mended.target}"] * (mended is not record)
+        if self.overrules and report.missing:
+            changes.append(f"removed {', '.join(report.missing)}")
+            mended = replace(mended, fields=tuple(pair for pair in record.fields if pair[0] not in report.missing))
+            report = self.checker.check(mended.fields, mended.target or "")
+        if mended.fields and not report.errors:
+            return Repair(mended, "; ".join(reversed(changes)), reason)
+        if not self.overrules:
+            return Repair(record)
+        if self.spared.isdisjoint(record.fields):
+            return Repair(None, "left out", reason)
+        return Repair(record, "kept, since most rows of its kind are like it", reason)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,12 +19,16 @@ from fairseq_t2t.models.building import new_model
 from fairseq_t2t.models.stock import is_stock
 from fairseq_t2t.training.optimisers import Halving
 from fairseq_t2t.training.origin import Origin, find_origin
+from fairseq_t2t.training.rehearsal import recall
+from fairseq_t2t.training.repair_log import log_repairs
 from fairseq_t2t.training.weights import inherit, initialise
 
 if TYPE_CHECKING:
     from fairseq_t2t.tasks.record_task import RecordTask
 
 logger = logging.getLogger(__name__)
+
+_KEPT = ("whole_runs", "no_blanks")
 
 
 def start_run(task: "RecordTask", model_cfg: Any) -> CopyModel:
@@ -32,12 +37,19 @@ def start_run(task: "RecordTask", model_cfg: Any) -> CopyModel:
     if run is None:
         raise InputError("the task has no vocabulary yet; start it with fairseq-train, or load a checkpoint into it")
     adapt_training(run)
-    cfg = _options(task.cfg, run, stock)
     origin = find_origin(run.checkpoint)
+    if origin and origin.resumed:  # A run of format 1 goes on as it began.
+        task.cfg = replace(task.cfg, **{name: True for name in _KEPT if origin.state["options"].get(name)})
+    cfg = _options(task.cfg, run, stock)
     run.checkpoint.finetune_from_model = None  # fairseq's way cannot grow the vocabulary.
 
-    split = task.splits(run.common.seed).rows(run.dataset.train_subset, repair=not cfg.no_repair)
-    task.load_state_dict(_state(task, split, _vocabulary(cfg, split.index.counts), origin))
+    splits, subset = task.splits(run.common.seed), run.dataset.train_subset
+    checker, rehearsed = recall(task, origin, partial(splits.sample, subset))
+    split = splits.rows(subset, not cfg.no_repair, not cfg.no_blanks, checker, rehearsed)
+    state = _state(task, split, _vocabulary(cfg, split.index.counts), origin)
+    task.load_state_dict(state | {"rehearsed": [(row.fields, row.target) for row in rehearsed] if checker else None})
+    if not run.distributed_training.distributed_rank:
+        log_repairs(split.index, Path(cfg.data), Path(run.checkpoint.save_dir))
     vocabulary = task.vocabulary
     task.notices.split(split.index, vocabulary, cfg.max_source_words)
     logger.info(f"{len(split):,} training rows; {len(vocabulary.words):,} words, {vocabulary.outputs:,} to generate")
@@ -95,7 +107,7 @@ def _state(task: "RecordTask", split: TokenisedSplit, vocabulary: Vocabulary, or
         "seed": run.common.seed,
         "data": data,
         "validation": validation,
-        "rows": len(split),
+        "rows": len(split) - split.index.blanked,
         "halving": halving,
     }
 

@@ -12,7 +12,10 @@ from sacrebleu.metrics import BLEU
 from fairseq_t2t.data.batches import Batch, batch
 from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.vocabulary import Vocabulary
+from fairseq_t2t.scoring.facts import FactReport
 
+CHECKED_LOSS = "checked_loss"
+_PRICE = 10  # One false text in ten outweighs a bit of loss for each word.
 _ROWS = 64
 _CELLS = 1 << 20  # rows times source tokens times target tokens
 _ORDERS = range(4)
@@ -60,3 +63,21 @@ def log_bleu(logging_outputs: Sequence[Mapping[str, Any]]) -> None:
         metrics.log_scalar_sum(name, count)
     if counts:
         metrics.log_derived("bleu", lambda meters: round(bleu_score({n: meters[n].sum for n in _COUNTS}).score, 2))
+
+
+def fact_counts(reports: Sequence[FactReport]) -> dict[str, int]:
+    return {"_facts_judged": len(reports), "_facts_false": sum(report.verdict == "false" for report in reports)}
+
+
+def log_facts(logging_outputs: Sequence[Mapping[str, Any]]) -> None:
+    """The share of texts that are false, and the loss with a price on them, by which the best checkpoint is chosen."""
+    if not any("_facts_judged" in log for log in logging_outputs):
+        return
+    for name in ("_facts_judged", "_facts_false"):
+        metrics.log_scalar_sum(name, int(sum(log.get(name, 0) for log in logging_outputs)))
+
+    def false_texts(meters: Any) -> float:
+        return round(meters["_facts_false"].sum / max(1, meters["_facts_judged"].sum), 4)
+
+    metrics.log_derived("false_texts", false_texts)
+    metrics.log_derived(CHECKED_LOSS, lambda meters: round(meters["loss"].avg + _PRICE * false_texts(meters), 4))

@@ -2,7 +2,6 @@ from fairseq_t2t.data.records import Record
 from fairseq_t2t.decoding.reranking import by_facts, consensus
 from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.scoring.facts import FactChecker
-from fairseq_t2t.training.repair import Repairer
 
 FOODS = ["Thai", "Greek", "French"]
 ROWS = [Record((("food", FOODS[i % 3]), ("name", f"N{i}")), f"N{i} serves {FOODS[i % 3]} food.") for i in range(300)]
@@ -16,23 +15,13 @@ def text(words, score=0.0):
 
 def test_fewer_fact_errors_beat_a_better_score():
     texts = [text("Zed serves food.", -1), text("Zed has Thai food.", -3), text("Zed serves Thai food.", -2)]
-    assert [t.score for _, t in by_facts(CHECKER, FIELDS, texts, enough=3)] == [-2, -3, -1]
+    assert [t.score for _, t in by_facts(lambda t: CHECKER.check(FIELDS, t.text), texts, 3)] == [-2, -3, -1]
 
 
 def test_consensus_takes_the_shared_wording_and_does_not_reward_repeats():
     samples = [text(words) for words in ("a b c d x", "y a b c d", "a b c d z")]
     texts = [text("p q r s t"), text("a b c d a b c d"), text("a b c d e")]
     assert consensus(texts, samples).text == "a b c d e"
-
-
-def test_repair_removes_omitted_fields_and_drops_contradictions():
-    repair, right = Repairer(CHECKER), Record(FIELDS, "Zed serves Thai food.")
-    assert repair(right) is right
-    assert repair(Record(FIELDS, "Zed serves food.")).fields == (("name", "Zed"),)
-    assert repair(Record(FIELDS, "Zed serves Greek food.")) is None
-    assert repair.suits(ROWS * 4)
-    assert not repair.suits(ROWS)
-    assert not repair.suits([Record(FIELDS, "Zed serves Greek food.")] * 500 + ROWS * 2)
 
 
 def test_a_word_that_may_state_an_absent_field_is_a_doubt_not_an_error():

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.scoring.facts import FactChecker, FactReport, load_checker, pairs, summarise
+from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, load_checker, pairs, summarise
 from fairseq_t2t.scoring.facts.words import find_phrase
 
 WORDING = {
@@ -58,6 +58,11 @@ def check(checker, text, **fields):
     return checker.check(tuple(fields.items()), text)
 
 
+def faults(report):
+    kinds = ("missing", "wrong", "added", "repeated", "unsourced")
+    return "; ".join(f"{kind}: {', '.join(getattr(report, kind))}" for kind in kinds if getattr(report, kind))
+
+
 @pytest.fixture(scope="module", params=[240, 2000])
 def checker(request):
     return FactChecker.learn(venues(request.param))
@@ -98,7 +103,7 @@ def checker(request):
     ],
 )
 def test_finding(checker, fields, text, finding):
-    assert check(checker, f"Zyxwell is a venue. {text}", name="Zyxwell", **fields).describe() == finding
+    assert faults(check(checker, f"Zyxwell is a venue. {text}", name="Zyxwell", **fields)) == finding
 
 
 def test_a_column_that_texts_never_mention_is_not_required(checker):
@@ -111,13 +116,13 @@ def test_a_name_must_be_whole_and_in_order(checker):
 
 
 def test_an_empty_text_misses_every_required_field(checker):
-    assert check(checker, "", id="1", name="Zyxwell", dogs="no") == FactReport(missing=("name", "dogs"))
+    assert check(checker, "", id="1", name="Zyxwell", dogs="no").missing == ("name", "dogs")
 
 
 @pytest.mark.parametrize(
     ("value", "written", "ok"),
     [
-        ("1200.50", "£1,200.5", True),
+        ("1200.50", "1,200.5", True),
         ("8.00", "8", True),
         ("3.5", "3.55", False),
         ("3.5", "5.3", False),
@@ -129,7 +134,7 @@ def test_an_empty_text_misses_every_required_field(checker):
 def test_numbers_are_compared_by_value(value, written, ok):
     checker = learn(({"reading": f"{n}.25"}, f"The reading is {n}.25.") for n in range(30))
     report = check(checker, f"The reading is {written}.", reading=value)
-    assert (not report.missing, not report.unsourced) == (ok, ok)
+    assert (report.ok, not report.wrong, not report.unsourced) == (ok, ok, ok)
 
 
 def test_lists_are_checked_by_element():
@@ -151,7 +156,7 @@ def test_switches_that_every_record_has():
     checker = learn(rows)
 
     def finding(text, safe, diet):
-        return check(checker, text, name="Zyx", ovensafe=safe, diet=diet).describe()
+        return faults(check(checker, text, name="Zyx", ovensafe=safe, diet=diet))
 
     assert finding("Zyx is not oven safe.", "False", "no") == ""
     assert finding("Zyx is oven safe. It suits vegans.", "True", "yes") == ""
@@ -169,8 +174,9 @@ def test_where_writers_select_fields_only_unsourced_words_are_errors():
         rows.append((fields, f"{first} was linked with {second} ."))
     checker = learn(rows)
     fields = {"club": "quorrix", "coach": "ilse varnok", "town": "oduya", "year": "1950"}
-    assert check(checker, "quorrix was linked with 1950 .", **fields) == FactReport(stated=("club", "year"))
-    assert check(checker, "zyx well was linked with 1951 .", **fields) == FactReport(unsourced=("zyx well", "1951"))
+    sound = check(checker, "quorrix was linked with 1950 .", **fields)
+    assert (sound.stated, sound.verdict) == (("club", "year"), "unchecked")
+    assert faults(check(checker, "zyx well was linked with 1951 .", **fields)) == "unsourced: zyx well, 1951"
 
 
 def test_a_question_needs_neither_its_context_nor_its_answer():
@@ -178,7 +184,7 @@ def test_a_question_needs_neither_its_context_nor_its_answer():
     names = [(made_up_name(rng), made_up_name(rng)) for _ in range(50)]
     checker = learn(({"context": f"{a} founded {b} long ago.", "answer": a}, f"Who founded {b}?") for a, b in names)
     fields = {"context": "Ilse Varnok founded Quorrix in 1987.", "answer": "1987"}
-    assert check(checker, "When did Varnok establish Quorrix?", **fields).ok
+    assert check(checker, "When did Varnok establish Quorrix?", **fields).verdict == "unchecked"
     assert check(checker, "Which firm did Oduya found in 1988?", **fields).unsourced == ("Oduya", "1988")
 
 
@@ -222,18 +228,15 @@ def test_records_without_texts_are_refused():
 
 def test_a_large_corpus_is_sampled_from_end_to_end(monkeypatch):
     monkeypatch.setattr(pairs, "MAX_CHARACTERS", 10_000)
-    rows = [int(pair.fields[0][1]) - 7000 for pair in pairs.sample_pairs(venues(3000))]
+    rows = [int(fields[0][1]) - 7000 for fields, _ in pairs.sample_rows(venues(3000))]
     assert 30 < len(rows) < 150
     assert min(rows) < 300 < 2700 < max(rows)
 
 
 def test_summary_counts_by_field():
-    summary = summarise(
-        [
-            FactReport(stated=("name", "food")),
-            FactReport(stated=("name",), missing=("area",), wrong=("food",), added=("near",), unsourced=("1987",)),
-        ]
-    )
+    kinds = {"missing": "area", "negated": "food", "added": "near", "unsourced": ""}
+    findings = tuple(Finding(kind, "", field, words="1987") for kind, field in kinds.items())
+    summary = summarise([FactReport(("name", "food")), FactReport(("name",), findings)])
     assert summary.error_rate == 3 / 5
     assert summary.as_dict()["fields"]["food"] == {"stated": 1, "missing": 0, "wrong": 1, "added": 0}
     assert summary.lines()[0].startswith("fact errors: 60.00% of fields; 1 of 2 texts fail the check, 1 with")
@@ -259,7 +262,7 @@ def test_a_file_and_its_folder_give_the_same_checker(training_file):
 def test_a_model_gives_its_stored_checker(checker, tmp_path):
     import torch
 
-    state = {"t2t_format": 1, "task": "e2e_nlg", "facts": checker.state()}
+    state = {"t2t_format": 2, "task": "e2e_nlg", "facts": checker.state()}
     torch.save({"task_state": state, "cfg": {"task": {"_name": "e2e_nlg"}}}, tmp_path / "model.pt")
     assert load_checker(tmp_path / "model.pt").state() == checker.state()
 

@@ -12,7 +12,9 @@ MAX_PAIRS = 5000
 # Shares of the texts that state a field.
 _EVER = 0.1
 _USUALLY = 0.65
+_MOSTLY = 0.8
 _ALWAYS = 0.93
+_FEW_FIELDS = 20
 
 
 @dataclass(frozen=True)
@@ -21,31 +23,39 @@ class Duties:
     """Fields that a text must state."""
     silent: frozenset[Fact]
     """Values of those fields that go without saying, such as `no` where only `yes` is worth a mention."""
+    optional: frozenset[str] = frozenset()
+    """Fields that only some texts were seen to state. The others may say them in words that were not learned."""
+    regular: frozenset[str] = frozenset()
+    """Fields whose wording is regular enough to call a text wrong."""
 
+    @classmethod
+    def learn(cls, pairs: Sequence[Pair], lexicon: Lexicon) -> "Duties":
+        pairs = pairs[:MAX_PAIRS]
+        held: dict[str, Counter[Fact]] = defaultdict(Counter)
+        stated: Counter[Fact] = Counter()
+        for pair in pairs:
+            for fact in pair.facts:
+                held[fact[0]][fact] += 1
+            stated.update(lexicon.read(pair.facts, pair.words).stated)
+        silent = {fact for counts in held.values() for fact in _silent_values(counts, stated)}
+        sizes, rates = {}, {}
+        for field, counts in held.items():
+            sizes[field] = counts.total()
+            spoken = counts.keys() - silent
+            rates[field] = sum(stated[fact] for fact in spoken) / (sum(counts[fact] for fact in spoken) + 0.5)
+        regular = mentioned = frozenset(field for field, rate in rates.items() if rate >= _EVER)
+        required = frozenset(field for field, rate in rates.items() if rate >= _USUALLY)
+        if sum(map(sizes.__getitem__, required)) < 0.8 * sum(map(sizes.__getitem__, mentioned)):
+            # Writers choose among the fields, so only one that nearly every text states is a duty.
+            least = _ALWAYS if len(held) > _FEW_FIELDS else _MOSTLY
+            regular = required = frozenset(f for f in required if rates[f] >= least and sizes[f] > len(pairs) / 2)
+        optional = mentioned.union(field for field, size in sizes.items() if size < 3) - required
+        return cls(required, frozenset(fact for fact in silent if fact[0] in required), optional, regular)
 
-def learn_duties(pairs: Sequence[Pair], lexicon: Lexicon) -> tuple[Duties, frozenset[str]]:
-    """The duties, and the fields whose wording is regular enough to call a text wrong."""
-    pairs = pairs[:MAX_PAIRS]
-    held: dict[str, Counter[Fact]] = defaultdict(Counter)
-    stated: Counter[Fact] = Counter()
-    for pair in pairs:
-        for fact in pair.facts:
-            held[fact[0]][fact] += 1
-        stated.update(lexicon.read(pair.facts, pair.words).stated)
-    silent = {fact for counts in held.values() for fact in _silent_values(counts, stated)}
-    sizes, rates = {}, {}
-    for field, counts in held.items():
-        sizes[field] = counts.total()
-        spoken = counts.keys() - silent
-        rates[field] = sum(stated[fact] for fact in spoken) / (sum(counts[fact] for fact in spoken) + 0.5)
-    mentioned = {field for field, rate in rates.items() if rate >= _EVER}
-    required = {field for field, rate in rates.items() if rate >= _USUALLY}
-    if sum(map(sizes.__getitem__, required)) < 0.8 * sum(map(sizes.__getitem__, mentioned)):
-        # Writers choose among the fields, so only one that nearly every text states is a duty.
-        mentioned = required = {
-            field for field in required if rates[field] >= _ALWAYS and sizes[field] > len(pairs) / 2
-        }
-    return Duties(frozenset(required), frozenset(fact for fact in silent if fact[0] in required)), frozenset(mentioned)
+    def extended(self, new: "Duties") -> "Duties":
+        required = self.required | (new.required - self.optional)
+        silent = self.silent.union(fact for fact in new.silent if fact[0] not in self.required)
+        return Duties(required, silent, (self.optional | new.optional) - required, self.regular | new.regular)
 
 
 def _silent_values(counts: Counter[Fact], stated: Counter[Fact]) -> list[Fact]:

@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from fairseq_t2t.scoring.facts.languages import Language
 from fairseq_t2t.scoring.facts.pairs import Fact, Pair, read_facts, write_facts
-from fairseq_t2t.scoring.facts.polarity import Features, describe_mention, fit_weights, score_mention
-from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder, find_phrase, is_number
+from fairseq_t2t.scoring.facts.polarity import Polarity, describe_mention, lean, learn_polarity
+from fairseq_t2t.scoring.facts.regression import Features
+from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Phrase, PhraseFinder, Span, find_phrase, is_number
 
 VERBATIM = 0.97  # A field that this share of texts spell out has no paraphrases.
 _MARGIN = 1.0  # The log-odds against the record's value at which a switch is wrong.
@@ -31,18 +34,34 @@ class Switch(NamedTuple):
     """Switches with the same two values share what is learned about negation."""
 
 
+class Mention(NamedTuple):
+    """Words of a text that state a fact."""
+
+    start: int
+    end: int
+    fact: Fact
+    spelled: bool
+    """Whether they are the value's own words, and not a paraphrase."""
+
+
 class Reading(NamedTuple):
+    mentions: list[Mention]
     stated: set[Fact]
-    disputed: set[str]
-    """Fields for which the text gives a value that the record does not."""
+    disputed: list[tuple[int, int, str]]
+    """Words that give a field a value that the record does not."""
+    hinted: list[tuple[int, int, str]]
+    """Words that spell a value which the record lacks, and have other uses too."""
     explained: set[int]
-    """Positions of the words that state facts."""
-    hinted: set[str]
-    """Fields of which the text spells a value that the record lacks, in a word that has other uses too."""
+    """Positions of the words that belong to the record's facts."""
+
+    def add(self, start: int, end: int, fact: Fact, spelled: bool) -> None:
+        self.mentions.append(Mention(start, end, fact, spelled))
+        self.stated.add(fact)
+        self.explained.update(range(start, end))
 
 
 @dataclass(frozen=True)
-class Spelling:
+class Copying:
     """How freely writers spell the values that they copy."""
 
     verbatim: frozenset[str] = frozenset()
@@ -51,7 +70,7 @@ class Spelling:
     """Words, such as articles, that any other value may lose."""
 
     @classmethod
-    def learn(cls, pairs: Sequence[Pair]) -> "Spelling":
+    def learn(cls, pairs: Sequence[Pair]) -> "Copying":
         counts = Counter(word for pair in pairs for word in set(pair.words))
         common = (word for word, count in counts.items() if count >= _COMMON * len(pairs) and not is_number(word))
         held = Counter(field for pair in pairs for field, _ in pair.facts)
@@ -68,10 +87,12 @@ class Lexicon:
         facts: Sequence[Fact],
         cues: Mapping[Phrase, Cue],
         switches: Iterable[str],
-        polarity: Mapping[str, Mapping[str, float]],
-        spelling: Spelling,
+        polarity: Polarity,
+        copying: Copying,
+        language: Language,
     ) -> None:
-        self.facts, self.cues, self._polarity, self._spelling = facts, cues, polarity, spelling
+        self.language = language
+        self.facts, self.cues, self._polarity, self._copying = facts, cues, polarity, copying
         self._ids = {fact: i for i, fact in enumerate(facts)}
         self._spelled: dict[Phrase, list[str]] = defaultdict(list)
         for field, value in facts:
@@ -88,12 +109,28 @@ class Lexicon:
         self._switch_of = {frozenset(switch.facts): switch for switch in self._switches.values()}
 
     @classmethod
-    def learn(cls, pairs: Sequence[Pair]) -> "Lexicon":
+    def learn(cls, pairs: Sequence[Pair], language: Language) -> "Lexicon":
         from fairseq_t2t.scoring.facts.cues import CueLearner  # Only learning needs numpy.
 
         found = CueLearner(pairs)
-        polarity = cls(found.facts, found.cues, found.switches, {}, Spelling())._learn_polarity(pairs[:25_000])
-        return cls(found.facts, found.cues, found.switches, polarity, Spelling.learn(pairs[:2000]))
+        return cls(found.facts, found.cues, found.switches, {}, Copying.learn(pairs[:2000]), language)._tuned(pairs)
+
+    def extended(self, new: "Lexicon", pairs: Sequence[Pair]) -> "Lexicon":
+        """With what another lexicon, learned from these pairs, knows and this one does not."""
+        facts = list(dict.fromkeys([*self.facts, *new.facts]))
+        ids = {fact: i for i, fact in enumerate(facts)}
+        sizes = Counter(field for field, _ in facts)
+        switches = self._switch_fields | (new._switch_fields - {field for field, _ in self.facts})
+        switches = frozenset(field for field in switches if sizes[field] == 2)
+        cues = dict(self.cues)
+        for phrase, cue in new.cues.items():
+            meant = frozenset(ids[new.facts[i]] for i in cue.facts)
+            if (field := facts[min(meant)][0]) in switches:
+                meant = frozenset(i for i, fact in enumerate(facts) if fact[0] == field)
+            # A new phrase around a known one would hide it.
+            if not self._finder.find(phrase) or phrase == facts[min(meant)][1]:
+                cues.setdefault(phrase, Cue(meant, cue.field))
+        return Lexicon(facts, cues, switches, self._polarity, self._copying, self.language)._tuned(pairs)
 
     def restrict(self, fields: frozenset[str]) -> "Lexicon":
         """Forget the other fields, whose values will then be looked for only as they are spelled."""
@@ -106,23 +143,26 @@ class Lexicon:
         }
         groups = {switch.group for i, switch in self._switches.items() if i in kept}
         polarity = {group: weights for group, weights in self._polarity.items() if group in groups}
-        return Lexicon(facts, cues, self._switch_fields & fields, polarity, self._spelling)
+        return Lexicon(facts, cues, self._switch_fields & fields, polarity, self._copying, self.language)
 
-    def _learn_polarity(self, pairs: Sequence[Pair]) -> dict[str, dict[str, float]]:
+    def _tuned(self, pairs: Sequence[Pair]) -> "Lexicon":
+        """With what these pairs show of how its switches are negated."""
         examples: dict[str, list[tuple[Features, bool]]] = defaultdict(list)
-        for pair in pairs:
+        for pair in pairs[:25_000]:
             held = self._switches.keys() & map(self._ids.get, pair.facts)
             if held:
                 for switch, spans in self._group_switches(self._finder.find(pair.words)).items():
                     if not held.isdisjoint(switch.facts):
                         examples[switch.group] += [
-                            (describe_mention(pair.words, *span), switch.facts[1] in held) for span in spans
+                            (describe_mention(pair.words, *span, self.language), switch.facts[1] in held)
+                            for span in spans
                         ]
-        return {group: fit_weights(mentions) for group, mentions in examples.items()}
+        polarity = learn_polarity(examples, self._polarity)
+        return Lexicon(self.facts, self.cues, self._switch_fields, polarity, self._copying, self.language)
 
-    def _group_switches(self, found: Iterable[tuple[int, int, Cue]]) -> dict[Switch, list[tuple[int, int]]]:
+    def _group_switches(self, found: Iterable[tuple[int, int, Cue]]) -> dict[Switch, list[Span]]:
         """The mentions of each switch, with neighbouring cues joined."""
-        mentions: dict[Switch, list[tuple[int, int]]] = {}
+        mentions: dict[Switch, list[Span]] = {}
         for start, end, cue in found:
             if switch := self._switch_of.get(cue.facts):
                 spans = mentions.setdefault(switch, [])
@@ -134,35 +174,42 @@ class Lexicon:
     def read(self, facts: Sequence[Fact], words: Phrase) -> Reading:
         held = {self._ids[fact] for fact in facts if fact in self._ids}
         found = self._finder.find(words)
-        reading = stated, disputed, explained, hinted = Reading(set(), set(), set(), set())
+        reading = Reading([], set(), [], [], set())
         copies = [(*span, fact) for fact in facts if fact not in self._learned for span in find_phrase(fact[1], words)]
         if copies:
             found = self._read_copies(words, copies, found, reading)
-        doubts = []
+        others = []
         for start, end, cue in found:
             if held.isdisjoint(cue.facts):
-                doubts.append((start, end, cue.field))
-            else:
-                explained.update(range(start, end))
-                if cue.facts not in self._switch_of:
-                    stated.update([self.facts[i] for i in held & cue.facts])
+                others.append((start, end, cue.field))
+            elif cue.facts not in self._switch_of:
+                for i in sorted(held & cue.facts):
+                    reading.add(start, end, self.facts[i], words[start:end] == self.facts[i][1])
         for switch, spans in self._group_switches(found).items():
             for i in held.intersection(switch.facts):
-                weights = self._polarity.get(switch.group, {})
-                score = sum([score_mention(weights, describe_mention(words, *span)) for span in spans])
-                if (score if i == switch.facts[0] else -score) > _MARGIN:
-                    disputed.add(self.facts[i][0])
-                else:
-                    stated.add(self.facts[i])
-        for start, end, field in doubts:
-            if explained.isdisjoint(range(start, end)):
+                self._read_switch(words, switch, i, spans, reading)
+        for start, end, field in others:
+            if reading.explained.isdisjoint(range(start, end)):
                 if field:
-                    disputed.add(field)
+                    reading.disputed.append((start, end, field))
                 else:
-                    hinted.update(self._spelled.get(words[start:end], ()))
-        if len(stated) < len(facts):
+                    reading.hinted.extend((start, end, field) for field in self._spelled.get(words[start:end], ()))
+        if len(reading.stated) < len(facts):
             self._read_loosely(facts, words, found, reading)
         return reading
+
+    def _read_switch(self, words: Phrase, switch: Switch, held: int, spans: list[Span], reading: Reading) -> None:
+        """Each sentence is judged apart, so that a right one cannot make up for a wrong one."""
+        weights = self._polarity.get(switch.group, {})
+        for _, group in groupby(spans, key=lambda span: sum(map(STOPS.__contains__, words[: span[0]]))):
+            own = list(group)
+            score = sum([lean(weights, describe_mention(words, *span, self.language)) for span in own])
+            if (score if held == switch.facts[0] else -score) > _MARGIN:
+                reading.disputed.append((own[0][0], own[-1][1], self.facts[held][0]))
+                reading.explained.update(*(range(*span) for span in own))
+            else:
+                for span in own:
+                    reading.add(*span, self.facts[held], False)
 
     def _read_copies(
         self,
@@ -181,13 +228,10 @@ class Lexicon:
             if end > reached:
                 outer.add((start, end))
                 reached = end
-        copied: set[int] = set()
         for start, end, fact in copies:
             if (start, end) in outer:
-                reading.stated.add(fact)
-                copied.update(range(start, end))
-        reading.explained.update(copied)
-        return [cue for cue in found if cue[:2] in outer or not copied.issuperset(range(cue[0], cue[1]))]
+                reading.add(start, end, fact, True)
+        return [cue for cue in found if cue[:2] in outer or not reading.explained.issuperset(range(*cue[:2]))]
 
     def _read_loosely(
         self, facts: Sequence[Fact], words: Phrase, found: list[tuple[int, int, Cue]], reading: Reading
@@ -198,17 +242,18 @@ class Lexicon:
         spare.update([word[:-1] for word in spare if len(word) > 4 and not is_number(word)])  # An inflection.
         for fact in facts:
             field, value = fact
-            if fact in reading.stated or field in self._switch_fields or field in self._spelling.verbatim:
+            if fact in reading.stated or field in self._switch_fields or field in self._copying.verbatim:
                 continue
-            needed = [word for word in value if word not in self._spelling.common and word not in MARKS]
+            needed = [word for word in value if word not in self._copying.common and word not in MARKS]
             if spare.isdisjoint(needed):
                 continue
             # Elements of a list share words: `first or third person`.
             shared = [word for other, element in reading.stated if other == field for word in element]
             if spare.union(shared).issuperset(needed) and Counter(filter(is_number, needed)) <= Counter(words):
-                reading.stated.add(fact)
-                stems = set(needed)
-                reading.explained.update(i for i, word in enumerate(words) if word[:-1] in stems)
+                own = [i for i, word in enumerate(words) if i not in taken and (word in needed or word[:-1] in needed)]
+                for _, run in groupby(enumerate(own), lambda at: at[1] - at[0]):
+                    places = [i for _, i in run]
+                    reading.add(places[0], places[-1] + 1, fact, False)
 
     def state(self) -> dict[str, Any]:
         meanings: dict[Cue, list[str]] = defaultdict(list)
@@ -218,17 +263,17 @@ class Lexicon:
             "facts": write_facts(self.facts),
             "cues": [[sorted(cue.facts), cue.field, phrases] for cue, phrases in meanings.items()],
             "switches": sorted(self._switch_fields),
-            "polarity": {group: dict(weights) for group, weights in self._polarity.items()},
-            "verbatim": sorted(self._spelling.verbatim),
-            "common": sorted(self._spelling.common),
+            "polarity": self._polarity,
+            "verbatim": sorted(self._copying.verbatim),
+            "common": sorted(self._copying.common),
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Lexicon":
+    def from_state(cls, state: Mapping[str, Any], language: Language) -> "Lexicon":
         cues = {
             tuple(phrase.split(" ")): Cue(frozenset(ids), field)
             for ids, field, phrases in state["cues"]
             for phrase in phrases
         }
-        spelling = Spelling(frozenset(state["verbatim"]), frozenset(state["common"]))
-        return cls(read_facts(state["facts"]), cues, state["switches"], state["polarity"], spelling)
+        copying = Copying(frozenset(state["verbatim"]), frozenset(state["common"]))
+        return cls(read_facts(state["facts"]), cues, state["switches"], state["polarity"], copying, language)

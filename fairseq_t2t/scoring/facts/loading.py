@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.scoring.facts.checker import FactChecker
 
 MODEL_SUFFIXES = (".pt", ".safetensors")
@@ -13,7 +14,10 @@ def load_checker(path: str | Path, target_field: str | None = None) -> FactCheck
     if path.suffix.lower() in MODEL_SUFFIXES:
         from fairseq_t2t.checkpoints import read_checkpoint
 
-        return FactChecker.from_state(read_checkpoint(path)["task_state"]["facts"])
+        state = read_checkpoint(path)["task_state"]
+        checker, options = FactChecker.from_state(state["facts"]), state.get("options", {})
+        checker.target_field = options.get("target_field")
+        return checker.ignoring(listed_names(options.get("ignore_fields", "")))
 
     from fairseq_t2t.data.corpus import find_split
     from fairseq_t2t.data.schemas import detect_schema

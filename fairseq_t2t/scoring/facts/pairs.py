@@ -2,7 +2,7 @@
 
 import heapq
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fairseq_t2t.data.records import Fields, Record
@@ -36,8 +36,8 @@ def read_facts(stored: Iterable[list[str]]) -> list[Fact]:
     return [(field, tuple(value.split(" "))) for field, value in stored]
 
 
-def sample_pairs(records: Iterable[Record]) -> list[Pair]:
-    """All pairs, or a seeded uniform sample of `MAX_CHARACTERS`, in a shuffled order."""
+def sample_rows(records: Iterable[Record]) -> list[tuple[Fields, str]]:
+    """All records that have a text, or a seeded uniform sample of `MAX_CHARACTERS`, in a shuffled order."""
     draw = random.Random(0).random
     kept: list[tuple[float, int, Fields, str]] = []
     total = 0
@@ -50,5 +50,9 @@ def sample_pairs(records: Iterable[Record]) -> list[Pair]:
                 total -= heapq.heappop(kept)[1]
     if not kept:
         raise InputError("the fact check learns from records with texts, and none has one; give the training data")
-    facts = {fields: list_facts(fields) for fields in dict.fromkeys(fields for _, _, fields, _ in kept)}
-    return [Pair(fields, text, facts[fields], split_words(text)) for _, _, fields, text in sorted(kept)]
+    return [(fields, text) for _, _, fields, text in sorted(kept)]
+
+
+def as_pairs(rows: Sequence[tuple[Fields, str]]) -> list[Pair]:
+    facts = {fields: list_facts(fields) for fields in dict.fromkeys(fields for fields, _ in rows)}
+    return [Pair(fields, text, facts[fields], split_words(text)) for fields, text in rows]

@@ -3,40 +3,107 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+Verdict = Literal["true", "false", "unchecked"]
+Kind = Literal[
+    "missing", "wrong", "misplaced", "negated", "added", "repeated", "unsourced", "cut",
+    "unfamiliar", "unchecked",
+    "doubtful",
+]  # fmt: skip
+"""Those on the first line make a text false, and those on the second leave it unchecked."""
+
+_NOT_FALSE = ("unfamiliar", "unchecked", "doubtful")
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    message: str
+    """A plain sentence, such as `the text says "average"; the row says £35`."""
+    field: str = ""
+    span: tuple[int, int] | None = None
+    """The characters of the text that it is about, if any."""
+    words: str = ""
+    """What stands there."""
 
 
 @dataclass(frozen=True)
 class FactReport:
-    """What one text does with its record. A field is in at most one of the first four."""
+    """What one text does with its record."""
 
     stated: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    """Fields that texts are meant to state, and this one does not."""
-    wrong: tuple[str, ...] = ()
-    """Fields for which the text gives another value, instead of the record's or as well."""
-    added: tuple[str, ...] = ()
-    """Fields that the text states and the record lacks."""
-    unsourced: tuple[str, ...] = ()
-    """Numbers and names that the record does not hold."""
-    doubtful: tuple[str, ...] = ()
-    """Fields that the record lacks and the text may state, in a word with other uses. Search avoids them."""
+    """The fields that the text gives rightly."""
+    findings: tuple[Finding, ...] = ()
 
     @property
-    def errors(self) -> int:
-        return len(self.missing) + len(self.wrong) + len(self.added) + len(self.unsourced)
+    def verdict(self) -> Verdict:
+        kinds = {finding.kind for finding in self.findings} - {"doubtful"}
+        return "false" if kinds.difference(_NOT_FALSE) else "unchecked" if kinds else "true"
 
     @property
     def ok(self) -> bool:
-        return not self.errors
+        return self.verdict == "true"
+
+    @property
+    def errors(self) -> int:
+        return sum(finding.kind not in _NOT_FALSE for finding in self.findings)
+
+    @property
+    def doubts(self) -> int:
+        """The findings that are no errors, but that another text for the same record might not have."""
+        return sum(finding.kind in ("unfamiliar", "doubtful") for finding in self.findings)
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return self._fields("missing")
+
+    @property
+    def wrong(self) -> tuple[str, ...]:
+        """Fields whose value the text changes, denies or gives to another."""
+        return self._fields("wrong", "misplaced", "negated")
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        return self._fields("added")
+
+    @property
+    def repeated(self) -> tuple[str, ...]:
+        return self._fields("repeated")
+
+    @property
+    def doubtful(self) -> tuple[str, ...]:
+        return self._fields("doubtful")
+
+    @property
+    def unsourced(self) -> tuple[str, ...]:
+        """Numbers, symbols and names that the record does not hold."""
+        return tuple(dict.fromkeys(finding.words for finding in self.findings if finding.kind == "unsourced"))
+
+    def _fields(self, *kinds: Kind) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(found.field for found in self.findings if found.kind in kinds and found.field))
 
     def describe(self) -> str:
-        """One line, such as `missing: area; wrong: food`; empty when there is no error."""
-        faults = ((kind, names) for kind, names in vars(self).items() if names and kind not in ("stated", "doubtful"))
-        return "; ".join(f"{kind}: {', '.join(names)}" for kind, names in faults)
+        """Why the verdict is not `true`, on one line. Of several findings on the same words, it gives the first."""
+        is_false = self.verdict == "false"
+        told: dict[object, str] = {}
+        for finding in self.findings:
+            if finding.kind != "doubtful" and (finding.kind not in _NOT_FALSE) == is_false:
+                sentence = f"{finding.field}: {finding.message}" if finding.field else finding.message
+                told.setdefault(finding.span or sentence, " ".join(sentence.split()))
+        return " | ".join(dict.fromkeys(told.values()))
 
-    def as_dict(self) -> dict[str, list[str]]:
-        return {kind: list(names) for kind, names in vars(self).items()}
+    def outcome(self) -> str:
+        """What a warning says of a text that is not true."""
+        return f"{'is unchecked' if self.verdict == 'unchecked' else 'fails the fact check'} ({self.describe()})"
+
+    def with_findings(self, *findings: Finding) -> "FactReport":
+        return FactReport(self.stated, self.findings + findings) if findings else self
+
+    def as_dict(self) -> dict[str, Any]:
+        lists = ("stated", "missing", "wrong", "added", "repeated", "unsourced", "doubtful")
+        findings = [vars(finding) | {"span": finding.span and list(finding.span)} for finding in self.findings]
+        return {"verdict": self.verdict, **{name: list(getattr(self, name)) for name in lists}, "findings": findings}
 
 
 class FieldCounts(NamedTuple):
@@ -54,7 +121,8 @@ class FactSummary:
 
     texts: int
     failed: int
-    """Texts with any error."""
+    """Texts that are false."""
+    unchecked: int
     unsourced: int
     """Texts with a number or name that has no source."""
     fields: Mapping[str, FieldCounts]
@@ -74,6 +142,7 @@ class FactSummary:
             "error_rate": self.error_rate,
             "texts": self.texts,
             "failed_texts": self.failed,
+            "unchecked_texts": self.unchecked,
             "unsourced_texts": self.unsourced,
             **self.total._asdict(),
             "fields": {field: counts._asdict() for field, counts in self.fields.items()},
@@ -84,6 +153,8 @@ class FactSummary:
         lines = [
             f"fact errors: {self.error_rate:.2%} of fields; {self.failed} of {self.texts} texts fail the check, "
             f"{self.unsourced} with a number or name that has no source"
+            + f"; {self.unchecked} are unchecked"
+            * bool(self.unchecked)
         ]
         faulty = [(field, counts) for field, counts in self.fields.items() if any(counts[1:])]
         if faulty:
@@ -96,13 +167,13 @@ class FactSummary:
 
 def summarise(reports: Iterable[FactReport]) -> FactSummary:
     """Count the findings by field."""
-    texts = failed = unsourced = 0
+    unsourced = 0
+    verdicts: Counter[Verdict] = Counter()
     counts: list[Counter[str]] = [Counter() for _ in FieldCounts._fields]
     for report in reports:
-        texts += 1
-        failed += not report.ok
+        verdicts[report.verdict] += 1
         unsourced += bool(report.unsourced)
         for kind, count in zip(FieldCounts._fields, counts, strict=True):
             count.update(getattr(report, kind))
     fields = {field: FieldCounts(*(count[field] for count in counts)) for field in sorted(set().union(*counts))}
-    return FactSummary(texts, failed, unsourced, fields)
+    return FactSummary(verdicts.total(), verdicts["false"], verdicts["unchecked"], unsourced, fields)

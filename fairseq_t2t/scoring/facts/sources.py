@@ -1,4 +1,4 @@
-"""Numbers and names that a text holds and its record does not."""
+"""Numbers, symbols and names that a text holds and its record does not."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -6,8 +6,19 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from fairseq_t2t.data.records import Fields
+from fairseq_t2t.data.tokens import is_unspaced
 from fairseq_t2t.scoring.facts.pairs import Pair
-from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Phrase, is_number, split_value, split_words
+from fairseq_t2t.scoring.facts.words import (
+    MARKS,
+    STOPS,
+    Phrase,
+    Span,
+    is_number,
+    is_symbol,
+    split_value,
+    split_words,
+    word_spans,
+)
 
 MAX_WORDS = 10_000
 _STEM = 5  # Letters that `egyptian` must share with `egypt`.
@@ -45,6 +56,8 @@ class Wording:
                 uncapitalised.update(dict.fromkeys(split_words(spelling), count))
 
         def is_ordinary(word: str, count: int) -> bool:
+            if is_symbol(word):
+                return count >= max(2, _HABIT * len(pairs) / 4)
             if is_number(word) or uncapitalised[word] < 0.2 * count:
                 return count >= max(5, _HABIT * len(pairs), 0.5 * used[word])
             return count >= _OWN_SHARE * used[word]
@@ -52,20 +65,24 @@ class Wording:
         ranked = sorted((-count, word) for word, count in own.items() if is_ordinary(word, count))
         return cls(frozenset(word for _, word in ranked[:MAX_WORDS]), cased)
 
+    def extended(self, new: "Wording") -> "Wording":
+        return Wording(self.ordinary | new.ordinary, self.cased)
+
     def find_unsourced(
-        self, tokens: Sequence[str], words: Phrase, source: frozenset[str], explained: Collection[int]
-    ) -> tuple[str, ...]:
-        """Each number and each run of name words that has no source, but for the `explained` positions."""
+        self, text: str, words: Phrase, source: frozenset[str], explained: Collection[int]
+    ) -> list[Span]:
+        """Each number, symbol and run of name words that has no source, but for the `explained` positions."""
         suspects = set(words) - source - self.ordinary
         if not suspects:
-            return ()
+            return []
         loose = [i for i, word in enumerate(words) if word not in source and i not in explained]
-        numbers = [i for i in loose if is_number(words[i])]
-        runs = [[i] for i in numbers if words[i] in suspects and not _is_range_end(words[i], source)]
+        figures = [i for i in loose if is_number(words[i]) or is_symbol(words[i])]
+        runs = [(i, i + 1) for i in figures if words[i] in suspects and not _is_range_end(words[i], source)]
         if self.cased:
-            names = [i for i in loose if tokens[i][0].isupper() and (words[i] in suspects or not _opens(words, i))]
-        else:
-            names = [i for i in loose if words[i] in suspects and not is_number(words[i])]
+            spans = word_spans(text)
+            names = [i for i in loose if text[spans[i][0]].isupper() and (words[i] in suspects or not _opens(words, i))]
+        else:  # One character of a script without spaces is no name.
+            names = [i for i in loose if words[i] in suspects and i not in figures and not is_unspaced(words[i])]
         source_stems = {word[:_STEM] for word in source} if names else set()
         for _, group in groupby(enumerate(names), lambda at: at[1] - at[0]):
             run = [i for _, i in group]
@@ -73,8 +90,8 @@ class Wording:
                 continue
             stems = {words[i][:_STEM] for i in run if words[i] in suspects}
             if stems and not stems <= source_stems:
-                runs.append(run)
-        return tuple(dict.fromkeys(" ".join(tokens[i] for i in run) for run in sorted(runs)))
+                runs.append((run[0], run[-1] + 1))
+        return sorted(runs)
 
 
 def _opens(words: Phrase, position: int) -> bool:

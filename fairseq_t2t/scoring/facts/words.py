@@ -1,43 +1,78 @@
 """Words as the fact check compares them, and the search for phrases among them."""
 
-import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
+import regex
+
+from fairseq_t2t.data.tokens import UNSPACED
+
 T = TypeVar("T")
 Phrase = tuple[str, ...]
+Span = tuple[int, int]
 
 STOPS = frozenset(".!?")
 MARKS = STOPS | {",", ";"}
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Kana and Han: each character is a word.
-_TOKEN = re.compile(rf"[^\W\d_{_UNSPACED}]+|(?:(?<!\S)[-−])?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|[.!?,;{_UNSPACED}]")
-_ACCENT = re.compile("[ \u0300-\u036f]")  # A few letters decompose into a space and an accent.
-_LIST_SEPARATOR = re.compile(r"[,;]\s")
-
-
-def tokenise(text: str) -> list[str]:
-    """Runs of letters, numbers and the marks that end a clause, spelled as in the text."""
-    return _TOKEN.findall(unicodedata.normalize("NFC", text))
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{No}}\p{{Nl}}]--[{UNSPACED}]]"
+_SYMBOL = r"[\p{Sc}%‰°+#<>≤≥±]"
+_TOKEN = regex.compile(
+    rf"""{_LETTER}+
+      | (?: (?<! {_LETTER} | [\d)\]%-] ) [-−–] )? \d+ (?: [.,]\d+ )*
+      | [{UNSPACED}] \p{{M}}* | [.!?,;。！？，、；।؟،] | {_SYMBOL}
+      | (?<=\p{{Lu}}) [-−–] (?![\w-]) | (?<![\w-]) [-−] (?=\p{{Sc}})  # as in A- and -£5""",
+    regex.VERBOSE | regex.V1,
+)
+_SYMBOLS = regex.compile(f"{_SYMBOL}|-")
+_SAME = str.maketrans("−–。।؟、،", "--..?,,")
+_GROUPED = regex.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_DECIMAL = regex.compile(r"(-?)0*(\d+)(?:[.,](\d*?)0*)?")
+_ACCENT = regex.compile("[ \u0300-\u036f]")  # A few letters decompose into a space and an accent.
+_LIST_SEPARATOR = regex.compile(r"[,;]\s")
 
 
 def is_number(word: str) -> bool:
-    return word[-1].isdecimal()
+    return word[-1].isdecimal() and not word[0].isalpha()
+
+
+@lru_cache(maxsize=1 << 12)
+def is_symbol(word: str) -> bool:
+    """Whether it is a sign, a currency or the like, which changes what a number or a grade means."""
+    return bool(_SYMBOLS.fullmatch(word))
+
+
+def without_symbols(text: str) -> str:
+    """Character for character."""
+    return _TOKEN.sub(lambda token: " " if is_symbol(_fold(token[0])) else token[0], text)
+
+
+def is_currency(word: str) -> bool:
+    return unicodedata.category(word[0]) == "Sc"
+
+
+def _fold(token: str) -> str:
+    """One spelling for `Café` and `cafe`, and one for `1,200.50` and `1200.5`."""
+    word = _ACCENT.sub("", unicodedata.normalize("NFKD", token)).casefold().translate(_SAME) or token
+    if number := _DECIMAL.fullmatch(word.replace(",", "") if _GROUPED.fullmatch(word) else word):
+        return number[1] + number[2] + (f".{number[3]}" if number[3] else "")
+    return word
 
 
 @lru_cache(maxsize=1 << 15)
-def fold(token: str) -> str:
-    """One spelling for `Café` and `cafe`, and one for `1,200.50` and `1200.5`."""
-    if not is_number(token):
-        return _ACCENT.sub("", unicodedata.normalize("NFKD", token)).casefold() or token
-    number = token.replace(",", "").replace("−", "-")
-    return (number.rstrip("0").rstrip(".") if "." in number else number.lstrip("0")) or "0"
+def _chunk_words(chunk: str) -> Phrase:
+    return tuple(map(_fold, _TOKEN.findall(chunk)))
 
 
 def split_words(text: str) -> Phrase:
-    return tuple(map(fold, tokenise(text)))
+    """Runs of letters, numbers, symbols and the marks that end a clause. Without spaces, each character is a word."""
+    return tuple([word for chunk in text.split() for word in _chunk_words(chunk)])
+
+
+def word_spans(text: str) -> list[Span]:
+    """Where each of `split_words` stands in the text."""
+    return [token.span() for token in _TOKEN.finditer(text)]
 
 
 @lru_cache(maxsize=1 << 11)

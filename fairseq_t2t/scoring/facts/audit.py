@@ -1,0 +1,181 @@
+"""Accounting for one text: each way in which it departs from its record, as a finding."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+
+from fairseq_t2t.data.records import Fields
+from fairseq_t2t.scoring.facts.knowledge import Knowledge, read
+from fairseq_t2t.scoring.facts.lexicon import Lexicon
+from fairseq_t2t.scoring.facts.pairs import Fact, Pair, list_facts
+from fairseq_t2t.scoring.facts.report import FactReport, Finding, Kind
+from fairseq_t2t.scoring.facts.sources import source_words
+from fairseq_t2t.scoring.facts.words import Span, is_number, split_words, without_symbols
+
+_FEWEST_TEXTS = 10
+_CODE = regex.compile(r"\p{Latin}-?\d|^0\d+$|\d\.\d+\.\d")  # Its zeros count: AB-007, v3.10.
+_DIGITS = regex.compile(r"\d+")
+
+
+class Audit:
+    def __init__(self, lexicon: Lexicon, known: Knowledge, fields: Fields, text: str) -> None:
+        self.known, self.text, self.values = known, text, fields
+        self.fields = known.spellings.apply(fields, text) if known.spellings.fields else fields
+        if not known.texts:  # A check of format 1 knows no symbols.
+            self.fields, text = (
+                tuple((name, without_symbols(value)) for name, value in self.fields),
+                without_symbols(text),
+            )
+        facts, self.facts, self.source, self.codes = _prepare(self.fields)
+        words = split_words(text)
+        self.outline, self.reading = read(lexicon, known, Pair(self.fields, text, facts, words))
+        self.findings: list[Finding] = []
+
+    def report(self) -> FactReport:
+        self._other_values()
+        if self.known.texts:
+            self._usage()
+        wrong = {finding.field for finding in self.findings if finding.kind in ("wrong", "misplaced", "negated")}
+        disputed = {field for _, _, field in self.reading.disputed}
+        stated, missing = [], []
+        for field, own in self.facts.items():
+            if field in wrong:
+                continue
+            if own <= self.reading.stated if own else field in disputed:  # An empty value asks for any mention.
+                stated.append(field)
+            elif field in self.known.duties.required and not own - self.reading.stated <= self.known.duties.silent:
+                missing.append(field)
+        self._unsourced(missing)
+        self.findings += [Finding("missing", f"the text leaves out {self._value(field)}", field) for field in missing]
+        self._doubts()
+        self.findings += self._limits(stated)
+        return FactReport(tuple(stated), tuple(self.findings))
+
+    def _value(self, field: str) -> str:
+        value = ", ".join(value for name, value in self.values if name == field)
+        return value if len(value) <= 60 else value[:57] + "..."
+
+    def _note(self, kind: Kind, field: str, start: int, end: int, message: str) -> None:
+        """`message` follows what the text says. One finding of a kind is enough for a field."""
+        if not field or all((found.kind, found.field) != (kind, field) for found in self.findings):
+            span = self.outline.characters(start, end)
+            words = self.text[span[0] : span[1]]
+            self.findings.append(Finding(kind, f'the text says "{words}"{message}', field, span, words))
+
+    def _contradiction(self, kind: Kind, field: str, start: int, end: int) -> None:
+        if field not in self.facts:
+            self._note("added", field, start, end, "; the row has no value")
+        elif self.facts[field]:
+            self._note(kind, field, start, end, f"; the row says {self._value(field)}")
+
+    def _other_values(self) -> None:
+        for start, end, field in self.reading.disputed:
+            self._contradiction("wrong", field, start, end)
+        for start, end, field in self.outline.slots if self.codes else ():
+            if field in self.codes:
+                written = self.text[slice(*self.outline.characters(start, end))]
+                if not self.codes[field].issuperset(_DIGITS.findall(written)):
+                    self._contradiction("wrong", field, start, end)
+
+    def _usage(self) -> None:
+        known, outline, templated = self.known, self.outline, not self.known.phrasing.allowance
+        for slot, place in known.carriers.find_misplaced(outline, known.phrasing.allowance):
+            self._note("misplaced", slot.field, slot.start, slot.end, f" in the place of {place}")
+        for start, end, field in known.units.find(outline, known.wording.ordinary):
+            self._contradiction("wrong", field, start, end)
+        for negator, mention in known.negations.find(outline, templated) if known.duties.regular else ():
+            if any(outline.clauses[start] == outline.clauses[negator.start] for start, _, _ in self.reading.disputed):
+                continue  # It is part of that fault.
+            if mention is None:
+                self._note("negated", "", negator.start, negator.end, ", which nothing in the row calls for")
+            elif mention.fact[0] in known.duties.regular:
+                start, end = min(negator.start, mention.start), max(negator.end, mention.end)
+                self._contradiction("negated", mention.fact[0], start, end)
+        for mention in known.repeats.find(outline):
+            self._note("repeated", mention.fact[0], mention.start, mention.end, " again")
+        for start, end, claim in known.claims.find(outline, self.facts):
+            if claim.sure:
+                self._contradiction("added", claim.fields[0], start, end)
+            else:
+                self.reading.hinted.append((start, end, claim.fields[0]))
+
+    def _unsourced(self, missing: list[str]) -> None:
+        """What has no source, and stands where a missing value belongs, is that field's wrong value."""
+        for start, end in self.known.wording.find_unsourced(
+            self.text, self.outline.words, self.source, self.reading.explained
+        ):
+            fits = self.known.carriers.fits(self.outline, start, end) if missing else {}
+            if (field := max(fits, key=fits.__getitem__, default="")) in missing:
+                missing.remove(field)
+                self._contradiction("wrong", field, start, end)
+            elif self.known.duties.required and not self.known.wording.cased and self.outline.words[start].isalpha():
+                # Without capitals, a new word may be a name or only the writer's own.
+                self._note("unfamiliar", "", start, end, ", which neither the row nor any training text has")
+                continue
+            self._note("unsourced", "", start, end, ", which is not in the row")
+
+    def _doubts(self) -> None:
+        added = {finding.field for finding in self.findings if finding.kind == "added"}
+        for start, end, field in self.reading.hinted:
+            if field not in self.facts and field not in added:
+                self._note("doubtful", field, start, end, ", which may speak of a value that the row lacks")
+        words, numbers = self.outline.words, self.outline.language.numbers
+        for start, end, (field, _), spelled in self.outline.mentions:
+            figures = (
+                [] if spelled else [numbers.get(word, word) for word in words[start:end] if word not in self.source]
+            )
+            if any(is_number(figure) and figure not in self.source for figure in figures):
+                self._note("doubtful", field, start, end, ", with a number that the row lacks")
+
+    def _limits(self, stated: list[str]) -> Iterator[Finding]:
+        """Why the text cannot be called true, even if nothing in it is false."""
+        known = self.known
+        for field in self.facts:
+            if field not in known.columns.filled and known.columns.filled:
+                yield Finding(
+                    "unchecked",
+                    "training never had this column; name it in --ignore-fields if texts need not state it",
+                    field,
+                )
+        if not known.texts:
+            yield Finding(
+                "unchecked", "this model's check is of format 1, which cannot tell whose a value is; train it again"
+            )
+        elif known.texts < _FEWEST_TEXTS:
+            yield Finding(
+                "unchecked", f"the check was learned from only {known.texts} of the {_FEWEST_TEXTS} texts that it needs"
+            )
+        elif known.duties.required.isdisjoint(self.facts):
+            yield Finding(
+                "unchecked",
+                "the training texts state none of this row's fields regularly, so there is too little to compare",
+            )
+        else:
+            new = known.phrasing.find_new(self.outline)
+            if len(new) > known.phrasing.allowance:
+                self._note("unfamiliar", "", *_first_run(new), ", unlike any training text")
+            for field in known.duties.optional.intersection(self.facts).difference(stated):
+                if known.phrasing.allowance or known.columns.filled[field] * known.texts < 3:
+                    yield Finding("unchecked", "texts word this too freely to tell whether it is stated", field)
+
+
+def _first_run(spans: list[Span]) -> Span:
+    start, end = spans[0]
+    for first, last in spans:
+        end = last if first < end else end
+    return start, end
+
+
+@lru_cache(maxsize=64)
+def _prepare(fields: Fields) -> tuple[tuple[Fact, ...], dict[str, set[Fact]], frozenset[str], dict[str, set[str]]]:
+    """A record's facts, in all and by field, its words, and its codes' digits. A record's texts come together."""
+    facts = list_facts(fields)
+    by_field: dict[str, set[Fact]] = {field: set() for field, _ in fields}
+    for fact in facts:
+        by_field[fact[0]].add(fact)
+    codes: dict[str, set[str]] = {field: set() for field, value in fields if _CODE.search(value)}
+    for field, value in fields:
+        if field in codes:
+            codes[field].update(_DIGITS.findall(value))
+    return facts, by_field, source_words(fields), codes

@@ -1,0 +1,106 @@
+"""Words that speak of a field whichever value it has: `priced`, `reviews`, the `for adults` of a fare."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from fairseq_t2t.scoring.facts.outline import Outline, is_label
+from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder
+
+_FEWEST = 4  # uses
+_REACH = 3  # words between a claim and its field's value
+
+
+@dataclass(frozen=True)
+class Claim:
+    fields: tuple[str, ...]
+    """It speaks of one of these."""
+    sure: bool
+    """If not, writers sometimes use it without them."""
+
+
+@dataclass(frozen=True)
+class Claims:
+    phrases: dict[str, Claim] = field(default_factory=dict)
+
+    @classmethod
+    def learn(cls, outlines: Sequence[Outline], regular: Collection[str], templated: bool) -> "Claims":
+        """A claim stands by its field's value, and is absent from the texts of rows that lack the field."""
+        import numpy as np
+
+        from fairseq_t2t.scoring.facts.evidence import MIN_GAIN, gain
+
+        users: dict[Phrase, list[int]] = defaultdict(list)
+        near: dict[Phrase, Counter[str]] = defaultdict(Counter)
+        beside: dict[Phrase, Counter[str]] = defaultdict(Counter)
+        filled = {name: np.zeros(len(outlines), bool) for name in regular}
+        for row, outline in enumerate(outlines):
+            for name in filled.keys() & dict(outline.pair.fields):
+                filled[name][row] = True
+            for phrase, distances in _distances(outline, regular).items():
+                users[phrase].append(row)
+                for name, distance in distances.items():
+                    near[phrase][name] += 1
+                    beside[phrase][name] += distance <= 0
+
+        claims: dict[Phrase, Claim] = {}
+        function_words = outlines[0].language.function_words
+        for phrase in sorted(near, key=lambda phrase: (len(phrase), phrase)):
+            rows = users[phrase]
+            if len(rows) < _FEWEST or any((word,) in claims and claims[word,].sure for word in phrase):
+                continue
+            ranked = [name for name, count in near[phrase].most_common(3) if count >= 0.15 * len(rows)]
+            caution = 1 if templated else 4  # People put the same words to other uses in the next text.
+            for size in range(1, len(ranked) + 1):
+                fields = ranked[:size]
+                held = np.any([filled[name] for name in fields], 0)
+                misses = 1 - held[rows].mean()
+                if size == 1 and not misses and beside[phrase][fields[0]] >= max(0.97 * len(rows), 4 * caution**2):
+                    claims[phrase] = Claim(tuple(fields), sure=True)
+                    break
+                if function_words.issuperset(phrase) or sum(map(near[phrase].__getitem__, fields)) < 0.5 * len(rows):
+                    continue
+                evidence = gain(int(held[rows].sum()), len(rows), held.mean())
+                if evidence >= MIN_GAIN and misses <= 0.4 * (1 - held.mean()):
+                    is_close = sum(map(near[phrase].__getitem__, fields)) >= 0.75 * len(rows)
+                    is_exact = misses <= (0.08 if len(phrase) == 1 else 0.02) * (1 - held.mean())
+                    sure = is_exact and (templated or is_close) and evidence >= 2 * MIN_GAIN * caution
+                    if sure or phrase not in claims:
+                        claims[phrase] = Claim(tuple(sorted(fields)), bool(sure))
+                    if sure:
+                        break
+        return cls({" ".join(phrase): claim for phrase, claim in claims.items()})
+
+    def extended(self, new: "Claims", used: Collection[str]) -> "Claims":
+        """With the new claims that hold a word outside those `used` before, of which more was known."""
+        fresh = {phrase: claim for phrase, claim in new.phrases.items() if not set(phrase.split()) <= set(used)}
+        return Claims(fresh | self.phrases)
+
+    @cached_property
+    def _finder(self) -> PhraseFinder[Claim]:
+        return PhraseFinder({tuple(phrase.split()): claim for phrase, claim in self.phrases.items()})
+
+    def find(self, outline: Outline, fields: Collection[str]) -> Iterator[tuple[int, int, Claim]]:
+        """The claims about fields other than these."""
+        for start, end, claim in self._finder.find(outline.shape):
+            if all(name not in fields for name in claim.fields) and outline.covered.isdisjoint(range(start, end)):
+                yield start, end, claim
+
+
+def _distances(outline: Outline, fields: Collection[str]) -> dict[Phrase, dict[str, int]]:
+    """For each word and pair of words, how far it is from each field that its clause mentions nearby."""
+    found: dict[Phrase, dict[str, int]] = {}
+    clauses = outline.clauses
+    mentions: dict[int, list[tuple[int, int, str]]] = defaultdict(list)
+    for start, end, fact, _ in outline.mentions:
+        if fact[0] in fields:
+            mentions[clauses[start]].append((start, end, fact[0]))
+    free = [word not in MARKS and not is_label(word) for word in outline.shape] + [False]
+    for start in filter(free.__getitem__, range(len(outline.shape))):
+        for end in (start + 1, start + 2) if free[start + 1] else (start + 1,):
+            distances = found.setdefault(outline.words[start:end], {})
+            for first, last, name in mentions.get(clauses[start], ()):
+                if (distance := max(first - end, start - last)) <= distances.get(name, _REACH):
+                    distances[name] = distance
+    return found

@@ -1,0 +1,33 @@
+"""A stored check of format 1, in today's shape. It finds what it found then, and calls no text true."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from fairseq_t2t.data.spellings import truth_words
+
+
+def migrate(state: Mapping[str, Any], fields: Iterable[str] = (), words: Sequence[str] = ()) -> dict[str, Any]:
+    """`fields` and `words` are those of its model's vocabulary."""
+    lexicon = dict(state["lexicon"])
+    lexicon["polarity"] = {
+        group: {f"{name[:1]} {name[1:]}".strip(): {"second": weight} for name, weight in weights.items()}
+        for group, weights in lexicon["polarity"].items()
+    }
+    choices: dict[str, list[str]] = defaultdict(list)
+    for field, value in lexicon["facts"]:
+        if field not in lexicon["verbatim"] and " " not in value:
+            choices[field].append(value)
+    # The check kept only folded values, and the model knows them as they were typed.
+    typed = {word.casefold(): word for word in reversed(words)}
+    choices = {field: [typed.get(value, value) for value in own] for field, own in choices.items()}
+    truths = {field: truth_words(choices.get(field, ())) for field in lexicon["switches"]}
+    known = {
+        "language": "",
+        "columns": {"filled": dict.fromkeys(fields, 0.5)},
+        "spellings": {"fields": {field: {"truths": own} for field, own in truths.items() if own}},
+        "choices": choices,
+        "duties": {"required": state["required"], "silent": [[f, value.split()] for f, value in state["silent"]]},
+        "wording": {"ordinary": state["ordinary"].split(), "cased": state["cased"]},
+    }
+    return {"version": 2, "lexicon": lexicon, "known": known}

@@ -1,0 +1,60 @@
+"""Wording that the training texts never show. The check cannot vouch for what it says."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from struct import iter_unpack, pack
+from zlib import crc32
+
+from fairseq_t2t.scoring.facts.outline import Outline
+from fairseq_t2t.scoring.facts.words import Span
+
+_RARE = 0.005
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    digests: bytes = b""
+    """Of each pair of neighbouring words in the training texts, with labels for their values."""
+    allowance: int = 0
+    """How many new pairs one of the writers' own texts may have. It is 0 for texts made from templates."""
+
+    @classmethod
+    def learn(cls, outlines: Sequence[Outline], shortened: Sequence[Outline] = ()) -> "Phrasing":
+        texts = [{digest for _, digest in _pairs(outline)} for outline in outlines]
+        counts = Counter(digest for digests in texts for digest in digests)
+        new = sorted(sum([counts[digest] == 1 for digest in digests]) for digests in texts)
+        known = set(counts).union(digest for outline in shortened for _, digest in _pairs(outline))
+        return cls(_packed(known), new[-1 - int(max(_RARE * len(new), min(2, len(new) / 20)))])
+
+    def extended(self, new: "Phrasing") -> "Phrasing":
+        return Phrasing(_packed(self._known | new._known), self.allowance)
+
+    @cached_property
+    def _known(self) -> set[int]:
+        return {digest for (digest,) in iter_unpack("<I", self.digests)}
+
+    def knows(self, *words: str) -> bool:
+        return all(_digest(*pair) in self._known for pair in pairwise(words))
+
+    def find_new(self, outline: Outline) -> list[Span]:
+        """The pairs of words that are new."""
+        return [span for span, digest in _pairs(outline) if digest not in self._known]
+
+
+def _packed(digests: set[int]) -> bytes:
+    return pack(f"<{len(digests)}I", *sorted(digests))
+
+
+def _digest(first: str, second: str) -> int:
+    return crc32(f"{first} {second}".encode(errors="replace"))
+
+
+def _pairs(outline: Outline) -> list[tuple[Span, int]]:
+    """A text starts as if after a full stop, and ends with one whether it is written or not."""
+    units, size = [(0, "."), *outline.units()], len(outline.words)
+    if units[-1][1] != ".":
+        units.append((size - 1, "."))
+    return [((start, last + 1), _digest(first, second)) for (start, first), (last, second) in pairwise(units)]

@@ -1,0 +1,55 @@
+"""A small sparse classifier, for what the words around a mention say of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+Features = list[tuple[str, float]]
+Weights = Mapping[str, Mapping[str, float]]
+"""[feature][label]"""
+
+
+def scores(weights: Weights, features: Iterable[tuple[str, float]]) -> dict[str, float]:
+    """Each label's log-probability, but for a constant. A label that is absent scores 0."""
+    totals: dict[str, float] = {}
+    for name, strength in features:
+        if name in weights:
+            for label, weight in weights[name].items():
+                totals[label] = totals.get(label, 0.0) + weight * strength
+    return totals
+
+
+def fit(
+    examples: Sequence[tuple[Features, str]],
+    labels: Sequence[str],
+    sparsity: float,
+    known: Weights,
+    balanced: bool = False,
+) -> dict[str, dict[str, float]]:
+    """Multinomial logistic regression, by Adagrad with an L1 step, which adds to the `known` weights what they lack.
+
+    If `balanced`, the scores leave out how common each label is.
+    """
+    import numpy as np  # Only learning needs it.
+
+    fitted = {name: dict(weights) for name, weights in known.items()}
+    if not examples:
+        return fitted
+    ids: dict[str, int] = {}
+    columns = np.array([ids.setdefault(name, len(ids)) for features, _ in examples for name, _ in features], int)
+    strengths = np.array([strength for features, _ in examples for _, strength in features], np.float32)
+    rows = np.repeat(np.arange(len(examples)), [len(features) for features, _ in examples])
+    gold = np.array(labels)[:, None] == np.array([label for _, label in examples])
+    start = np.array([[known.get(name, {}).get(label, 0.0) for name in ids] for label in labels])
+    prior = np.log(gold.sum(1, keepdims=True) + 1) * balanced
+    weights, squares = np.zeros_like(start), np.ones_like(start)
+    for _ in range(100 if len(examples) < 5000 else 40):
+        logits = prior + [np.bincount(rows, row[columns] * strengths, len(examples)) for row in start + weights]
+        errors = np.exp(logits - logits.max(0))
+        errors = errors / errors.sum(0) - gold
+        gradient = np.array([np.bincount(columns, row[rows] * strengths, len(ids)) for row in errors])
+        squares += gradient**2
+        steps = 0.5 / np.sqrt(squares)
+        weights -= steps * gradient
+        weights = np.sign(weights) * np.maximum(np.abs(weights) - sparsity * steps, 0)
+    for name, column in zip(ids, (start + weights).T.round(2).tolist(), strict=True):
+        fitted[name] = {label: weight for label, weight in zip(labels, column, strict=True) if abs(weight) >= 0.05}
+    return {name: weights for name, weights in fitted.items() if weights}

@@ -1,0 +1,84 @@
+"""Fine-tuning on a few corrections would make a model forget the cases that they do not show.
+
+So the earlier model first writes texts for such cases, and they are trained on beside the corrections.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from operator import itemgetter
+from random import Random
+from typing import Any
+
+from fairseq_t2t.data.records import Record
+from fairseq_t2t.models.building import stored_model
+from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.training.origin import Origin
+
+logger = logging.getLogger(__name__)
+
+_FEWEST, _MOST = 60, 2000  # rows to rehearse
+
+
+def recall(
+    task: Any, origin: Origin | None, read: Callable[[], list[Record]]
+) -> tuple[FactChecker | None, list[Record]]:
+    """For a run on corrections, its check and the rows that it rehearses. `read` gives its own rows."""
+    if origin is None:
+        return None, []
+    earlier = FactChecker.from_state(origin.state["facts"])
+    if origin.resumed:
+        if (stored := origin.state.get("rehearsed")) is None:
+            return None, []
+        return earlier, [Record(tuple(map(tuple, fields)), text) for fields, text in stored]
+    rows, columns = read(), earlier.known.columns
+    names = {columns.name(name) for row in rows for name, _ in row.fields}
+    is_same_table = origin.state["task"] == task.cfg._name and len(names & columns.filled.keys()) >= 0.75 * len(names)
+    if not is_same_table or len(rows) >= max(origin.state["rows"], earlier.known.texts):
+        return None, []
+    rehearsed = _described(task, origin, _unshown_cases(rows, earlier))
+    logger.info(f"{origin.path} wrote {len(rehearsed):,} rows for cases that the new rows do not show")
+    return FactChecker.learn([*rows, *rehearsed], earlier), rehearsed
+
+
+def _described(task: Any, origin: Origin, records: list[Record]) -> list[Record]:
+    """Those for which the earlier model draws a text without a fault or a doubt."""
+    if not records:
+        return []
+    parent = type(task)(task.cfg)
+    parent.load_state_dict(origin.state)
+    generator = parent.generator(
+        [stored_model(origin.checkpoint, parent)], parent.search.changed(sampling=True, nbest=4)
+    )
+    examples = [parent.prepare(record) for record in records]
+    described, random = [], Random(0)
+    for record, example, texts in zip(
+        records, examples, generator.generate(examples, range(len(records))), strict=True
+    ):
+        reports = [(text.text, generator.check(example, text)) for text in texts]
+        if sound := [text for text, report in reports if not report.errors and not report.doubts]:
+            described.append(replace(record, target=random.choice(sound)))
+    return described
+
+
+def _unshown_cases(rows: Sequence[Record], earlier: FactChecker) -> list[Record]:
+    """Rows made from the corrections, each with a worded value or a field that no correction has.
+
+    A value that texts copy needs none, since copying does not depend on the value.
+    """
+    known, random = earlier.known, Random(0)
+    records = [known.spellings.apply(known.columns.renamed(row.fields)) for row in rows]
+    shown = {pair for fields in records for pair in fields}
+    absent = sorted(earlier.required - {name for name, _ in shown})
+    news = {name: [value for value in own if (name, value) not in shown] for name, own in known.choices.items()}
+    news = {name: own for name, own in news.items() if own}
+    names = sorted({*news, *absent})
+    made = []
+    for number in range(min(_MOST, max(_FEWEST, 2 * len(rows), 20 * sum(map(len, news.values())))) if names else 0):
+        fields = dict(records[number % len(rows)])
+        first = random.choice(names)
+        for name in names:
+            if name == first or random.random() < known.columns.filled[name] / 2:
+                fields[name] = random.choice(news[name]) if name in news else f"Q{random.getrandbits(20)}"
+        made.append(Record(tuple(sorted(fields.items(), key=itemgetter(0))), place="a rehearsed row"))
+    return made

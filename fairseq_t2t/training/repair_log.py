@@ -1,0 +1,28 @@
+"""Telling the user what training did to her rows."""
+
+import logging
+from pathlib import Path
+
+from fairseq_t2t.data.cache import Index
+from fairseq_t2t.data.writers import open_writer
+
+logger = logging.getLogger(__name__)
+
+NAME = "repairs.csv"
+
+
+def log_repairs(index: Index, data: Path, save_dir: Path) -> None:
+    """List every row that repair changed or left out, beside the checkpoints."""
+    path = save_dir / NAME
+    if index.blanked:
+        logger.info(f"{index.blanked:,} training rows are copies of others, with blank cells; --no-blanks adds none")
+    if not index.repairs:
+        return
+    save_dir.mkdir(parents=True, exist_ok=True)
+    with open_writer(path, data) as write:
+        for repair in index.repairs:
+            write(dict(zip(("row", "text", "change", "reason"), repair, strict=True)), {})
+    logger.warning(
+        f"{len(index.repairs):,} training texts disagree with their records, and {index.dropped:,} of them are left "
+        f"out; {path} lists what was done to each, and --no-repair trains on every row as it is"
+    )
