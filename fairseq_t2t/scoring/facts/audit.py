@@ -14,6 +14,9 @@ from fairseq_t2t.scoring.facts.sources import source_words
 from fairseq_t2t.scoring.facts.words import Span, is_number, split_words, without_symbols
 
 _FEWEST_TEXTS = 10
+_LIKELY = 0.3  # The most strays of a claim that leaves a text unchecked.
+_FREE = 10  # From this allowance of new phrases, writers use any word for anything.
+_MAY_CLAIM = ", which may speak of a value that the row lacks"
 _CODE = regex.compile(r"\p{Latin}-?\d|^0\d+$|\d\.\d+\.\d")  # Its zeros count: AB-007, v3.10.
 _DIGITS = regex.compile(r"\d+")
 
@@ -94,9 +97,12 @@ class Audit:
                 self._contradiction("negated", mention.fact[0], start, end)
         for mention in known.repeats.find(outline):
             self._note("repeated", mention.fact[0], mention.start, mention.end, " again")
+        likely = _LIKELY * (known.phrasing.allowance < _FREE)
         for start, end, claim in known.claims.find(outline, self.facts):
-            if claim.sure:
+            if not claim.strays:
                 self._contradiction("added", claim.fields[0], start, end)
+            elif claim.strays <= likely and outline.covered.isdisjoint(range(start - 1, end + 3)):
+                self._note("unfamiliar", claim.fields[0], start, end, _MAY_CLAIM)  # No value nearby accounts for it.
             else:
                 self.reading.hinted.append((start, end, claim.fields[0]))
 
@@ -105,6 +111,8 @@ class Audit:
         for start, end in self.known.wording.find_unsourced(
             self.text, self.outline.words, self.source, self.reading.explained
         ):
+            if self.outline.language.function_words.issuperset(self.outline.words[start:end]):
+                continue
             fits = self.known.carriers.fits(self.outline, start, end) if missing else {}
             if (field := max(fits, key=fits.__getitem__, default="")) in missing:
                 missing.remove(field)
@@ -119,7 +127,7 @@ class Audit:
         added = {finding.field for finding in self.findings if finding.kind == "added"}
         for start, end, field in self.reading.hinted:
             if field not in self.facts and field not in added:
-                self._note("doubtful", field, start, end, ", which may speak of a value that the row lacks")
+                self._note("doubtful", field, start, end, _MAY_CLAIM)
         words, numbers = self.outline.words, self.outline.language.numbers
         for start, end, (field, _), spelled in self.outline.mentions:
             figures = (

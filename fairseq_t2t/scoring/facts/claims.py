@@ -16,8 +16,8 @@ _REACH = 3  # words between a claim and its field's value
 class Claim:
     fields: tuple[str, ...]
     """It speaks of one of these."""
-    sure: bool
-    """If not, writers sometimes use it without them."""
+    strays: float
+    """How often writers use it without them, against other words. It is 0 for a claim that is sure."""
 
 
 @dataclass(frozen=True)
@@ -45,31 +45,29 @@ class Claims:
                     beside[phrase][name] += distance <= 0
 
         claims: dict[Phrase, Claim] = {}
-        function_words = outlines[0].language.function_words
+        caution = 1 if templated else 4  # People put the same words to other uses in the next text.
+        vague = outlines[0].language.light_words
         for phrase in sorted(near, key=lambda phrase: (len(phrase), phrase)):
             rows = users[phrase]
-            if len(rows) < _FEWEST or any((word,) in claims and claims[word,].sure for word in phrase):
+            if len(rows) < _FEWEST or any((word,) in claims and not claims[word,].strays for word in phrase):
                 continue
             ranked = [name for name, count in near[phrase].most_common(3) if count >= 0.15 * len(rows)]
-            caution = 1 if templated else 4  # People put the same words to other uses in the next text.
             for size in range(1, len(ranked) + 1):
-                fields = ranked[:size]
+                fields = tuple(sorted(ranked[:size]))
                 held = np.any([filled[name] for name in fields], 0)
-                misses = 1 - held[rows].mean()
-                if size == 1 and not misses and beside[phrase][fields[0]] >= max(0.97 * len(rows), 4 * caution**2):
-                    claims[phrase] = Claim(tuple(fields), sure=True)
+                hits, closeness = int(held[rows].sum()), sum(map(near[phrase].__getitem__, fields)) / len(rows)
+                # How much rarer it is without the fields than other words are.
+                strays = (1 - hits / len(rows)) / max(1e-6, 1 - float(held.mean()))
+                evidence = gain(hits, len(rows), held.mean())
+                is_carrier = not strays and beside[phrase][ranked[0]] >= max(0.97 * len(rows), _FEWEST * caution**2)
+                is_exact = strays <= (0.08 if len(phrase) == 1 else 0.02) and evidence >= 2 * MIN_GAIN * caution
+                if is_carrier or (
+                    is_exact and not vague.issuperset(phrase) and closeness >= (0.5 if templated else 0.75)
+                ):
+                    claims[phrase] = Claim(fields, 0.0)
                     break
-                if function_words.issuperset(phrase) or sum(map(near[phrase].__getitem__, fields)) < 0.5 * len(rows):
-                    continue
-                evidence = gain(int(held[rows].sum()), len(rows), held.mean())
-                if evidence >= MIN_GAIN and misses <= 0.4 * (1 - held.mean()):
-                    is_close = sum(map(near[phrase].__getitem__, fields)) >= 0.75 * len(rows)
-                    is_exact = misses <= (0.08 if len(phrase) == 1 else 0.02) * (1 - held.mean())
-                    sure = is_exact and (templated or is_close) and evidence >= 2 * MIN_GAIN * caution
-                    if sure or phrase not in claims:
-                        claims[phrase] = Claim(tuple(sorted(fields)), bool(sure))
-                    if sure:
-                        break
+                if strays <= 0.4 and evidence >= MIN_GAIN and closeness >= 0.6 and not vague.issuperset(phrase):
+                    claims.setdefault(phrase, Claim(fields, max(0.01, round(strays, 2))))
         return cls({" ".join(phrase): claim for phrase, claim in claims.items()})
 
     def extended(self, new: "Claims", used: Collection[str]) -> "Claims":

@@ -10,6 +10,7 @@ from functools import cache
 from fairseq_t2t.scoring.facts.words import Phrase, PhraseFinder, split_words
 
 # Negators | conjunctions | prepositions | articles | pronouns that can be a subject or open one | one to ten.
+# Some end with: | other words that say nothing alone.
 # A phrase after `!` holds a negator and denies nothing.
 _WORDS = {
     "": "|||||",
@@ -17,14 +18,15 @@ _WORDS = {
     "hasn't haven't can't won't wouldn't couldn't isnt doesnt dont !not-only !not-just !not-far !no-doubt "
     "| and but or while whereas plus which "
     "| at by for from in into near of on per since to under until via with within | a an the "
-    "| it he she they we you this its his her their our there | one two three four five six seven eight nine ten",
+    "| it he she they we you i this its his her their our there | one two three four five six seven eight nine ten "
+    "| is are was were be been has have had that as also out just t s",
     "de": "nicht kein keine keinen keinem keiner keines nie niemals ohne weder !nicht-nur | und aber oder sowie "
     "| ab am an auf aus bei beim bis für im in mit nach pro seit über um vom von zu zum zur "
     "| der die das den dem des ein eine einen einem einer | er es sie wir sein seine ihr ihre "
-    "| eins zwei drei vier fünf sechs sieben acht neun zehn",
+    "| eins zwei drei vier fünf sechs sieben acht neun zehn | ist sind war wird wurde hat haben auch",
     "fr": "pas non jamais sans aucun aucune ni | et mais ou | à au aux avec chez d dans de depuis du en par pour sur "
     "| un une le la les l des | il elle ils elles on nous ce c son sa ses "
-    "| - deux trois quatre cinq six sept huit - dix",
+    "| - deux trois quatre cinq six sept huit - dix | est sont a ont été qui que",
     "es": "no nunca sin ningún ninguna ni jamás | y e pero o | a al con de del desde en entre hasta para por sobre "
     "| un una el la los las | él ella su sus este esta | uno dos tres cuatro cinco seis siete ocho nueve diez",
     "it": "non mai senza nessun nessuna né | e ed ma o | a al alla con da dal dalla del della di in nel nella per su "
@@ -63,6 +65,8 @@ class Language:
     numbers: dict[str, str]
     """Each number word's digits."""
     function_words: frozenset[str]
+    light_words: frozenset[str]
+    """Those, and verbs such as `is` and `has`."""
 
 
 @cache
@@ -78,6 +82,7 @@ def language(code: str) -> Language:
         singles[4],
         {phrase[0]: str(number) for number, phrase in enumerate(lists[5], 1) if phrase},
         frozenset().union(*singles),
+        frozenset().union(*singles, *(phrase for phrases in lists[6:] for phrase in phrases)),
     )
 
 
