@@ -10,9 +10,10 @@ import safetensors
 import safetensors.torch
 import torch
 
+from fairseq_t2t.data.vocabulary import Vocabulary
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import atomic_path
-from fairseq_t2t.scoring.facts import format1
+from fairseq_t2t.scoring.facts import FactChecker, format1
 
 FORMAT = 2
 """The version of both kinds of file. docs/architecture.md lists what they hold."""
@@ -66,7 +67,7 @@ def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> None:
-    """Write one set of weights with all that generation needs, and no path of the machine that trained it."""
+    """Write one set of weights with all that generation needs, and no path or value of those that trained it."""
     if output.suffix != ".safetensors":
         raise InputError(f"{output}: end the export's name in .safetensors")
     with atomic_path(output, inputs=[source]) as partial:
@@ -85,10 +86,18 @@ def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> 
         parts = {"task": task, "model": cfg["model"], "criterion": cfg["criterion"]}
         metadata = {
             "cfg": {part: {k: "" if k in _PATHS else v for k, v in values.items()} for part, values in parts.items()},
-            "task_state": state
-            | {"ema": 0, "exported_average": averaged or state.get("exported_average", False), "rehearsed": None},
+            "task_state": _without_values(state)
+            | {"ema": 0, "exported_average": averaged or state.get("exported_average", False)},
         }
         partial.write_bytes(safetensors.torch.save(weights, {_METADATA: json.dumps(metadata, separators=(",", ":"))}))
+
+
+def _without_values(state: dict[str, Any]) -> dict[str, Any]:
+    """The task's state, in which only words that the model can write are left readable."""
+    vocabulary = Vocabulary(**state["vocabulary"])
+    checker = FactChecker.from_state(state["facts"]).hiding(vocabulary.words[: vocabulary.outputs])
+    words = {"words": vocabulary.hidden().words}
+    return state | {"vocabulary": state["vocabulary"] | words, "facts": checker.state(), "rehearsed": None}
 
 
 def _read_export(path: str | Path) -> dict[str, Any]:

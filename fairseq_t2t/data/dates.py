@@ -13,6 +13,7 @@ _NUMERIC = r"\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?:[ T]00:00(?::00)?Z?)?|\d\d?(?P<
 _NAMED = rf"\d\d?(?:st|nd|rd|th|\.)?[ -]{_WORD},?[ -]\d{{4}}|{_WORD} \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
 _DATE = re.compile(rf"(?<![\w/.-])(?:{_NUMERIC}|{_NAMED})(?![\w/-]|\.\d)")
 _ENGLISH = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_WIDTHS = ("wide", "abbreviated")
 _GAP = 6  # the most characters between two parts of a date
 _SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
@@ -81,7 +82,7 @@ def _run(day: date, text: str, months: Sequence[str] = (), weekdays: Sequence[st
     spellings = "|".join(map(re.escape, sorted(set(parts.values()), key=len, reverse=True)))
     runs: list[list[list[str]]] = [[]]
     end = 0
-    for found in re.finditer(rf"(?<!\d)(?:{spellings})(?!\d)", text):
+    for found in re.finditer(rf"(?<!\d)(?:{spellings})(?!\d|(?<=[a-z])[a-z])", text):
         gap, end = text[end : found.start()], found.end()
         if len(gap) > _GAP or re.search(r"[\d{}]", gap) or len(runs[-1]) >= 7:
             runs.append([])
@@ -115,9 +116,9 @@ def _calendar(code: str) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
     from babel import Locale
 
     locale, lists = Locale(code), []
-    for context, width in product(("format", "stand-alone"), ("wide", "abbreviated")):
+    for context, width, day_width in product(("format", "stand-alone"), _WIDTHS, _WIDTHS):
         months = [locale.months[context][width][month] for month in range(1, 13)]
-        weekdays = [locale.days["format"][width][day] for day in range(7)]
+        weekdays = [locale.days["format"][day_width][day] for day in range(7)]
         if not any(character.isdigit() for character in months[0]):
             lists += [(tuple(map(case, months)), tuple(map(case, weekdays))) for case in (str, str.lower, str.title)]
     return list(dict.fromkeys(lists))

@@ -135,7 +135,7 @@ def _learn_field(rows: list[tuple[str, str]]) -> FieldSpelling:
         return FieldSpelling(truths=truths)
     if sum(not _holds(text, value) for value, text in rows) < 2:
         return FieldSpelling()
-    spaces = _choose([Spaces()], rows)
+    spaces = _choose([Spaces()], [(value.lower(), text.lower()) for value, text in rows])
     dates = _choose(dict.fromkeys(propose_dates(rows)), rows)
     digits = () if dates else _choose(_propose_digits(rows), rows)
     rows = [(FieldSpelling(spaces, dates, digits).spell(value, text), text) for value, text in rows]

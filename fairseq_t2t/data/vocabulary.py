@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from fairseq_t2t.data.examples import Example, occurrences
+from fairseq_t2t.data.hiding import hidden, is_hidden
 from fairseq_t2t.data.readers.text import read_lines
 from fairseq_t2t.data.tokens import bare
 from fairseq_t2t.errors import InputError
@@ -49,6 +51,11 @@ class Counts:
         return {name: count / self.labels["field"][name] for name, count in self.copied_fields.items()}
 
 
+class _HiddenIds(dict[str, int]):
+    def get(self, word: str, default: Any = None) -> Any:
+        return self[word] if word in self else super().get(hidden(word), default)
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """Every word has an embedding. The first `outputs` can be generated; the others can only be copied."""
@@ -62,7 +69,7 @@ class Vocabulary:
 
     @cached_property
     def word_ids(self) -> dict[str, int]:
-        return _numbered(self.words)
+        return _HiddenIds(_numbered(self.words)) if any(map(is_hidden, self.words)) else _numbered(self.words)
 
     @cached_property
     def label_ids(self) -> dict[str, dict[str, int]]:
@@ -79,6 +86,15 @@ class Vocabulary:
             return example
         return example.splice([value if keep else [] for value, keep in zip(example.values, known, strict=True)])
 
+    def hidden(self) -> "Vocabulary":
+        """With digests in place of the words that can only be copied."""
+        return replace(self, words=[*self.words[: self.outputs], *map(hidden, self.words[self.outputs :])])
+
+    def revealed(self, words: Iterable[str]) -> "Vocabulary":
+        """With these words in place of their digests."""
+        plain = {hidden(word): word for word in words} if any(map(is_hidden, self.words)) else {}
+        return replace(self, words=[plain.get(word, word) for word in self.words])
+
     def extended(self, other: "Vocabulary") -> "Vocabulary":
         """This vocabulary with the other's words and labels added."""
         outputs = _distinct(self.words[: self.outputs], other.words[: other.outputs])
@@ -87,7 +103,9 @@ class Vocabulary:
             for name in _distinct(self.labels, other.labels)
         }
         rare_fields = _distinct(self.rare_fields, other.rare_fields)
-        return Vocabulary(_distinct(outputs, self.words, other.words), len(outputs), labels, rare_fields)
+        return Vocabulary(
+            _distinct(outputs, self.revealed(other.words).words, other.words), len(outputs), labels, rare_fields
+        )
 
 
 def counted_vocabulary(counts: Counts, max_words: int, min_count: int, generate_copied: bool) -> Vocabulary:

@@ -84,13 +84,17 @@ class RecordTask(FairseqTask):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         if state["task"] != self.cfg._name:
             raise InputError(f"the checkpoint was trained for {state['task']}; give --task {state['task']}")
-        if self.stored and any(self.stored[part] != state[part] for part in ("vocabulary", "options")):
+        vocabulary = Vocabulary(**state["vocabulary"])
+        if self.stored and (self.stored["options"], self.vocabulary.hidden()) != (
+            state["options"],
+            vocabulary.hidden(),
+        ):
             raise InputError(
                 "the models of an ensemble have different vocabularies or text settings; "
                 "train them on the same data with the same task options"
             )
         self.stored = state
-        self.vocabulary = Vocabulary(**state["vocabulary"])
+        self.vocabulary: Vocabulary = vocabulary
         defaults = vars(type(self.cfg)())
         unset = [name for name in self.stored_options if getattr(self.cfg, name) == defaults[name]]
         self.cfg = replace(self.cfg, **{name: state["options"].get(name, defaults[name]) for name in unset})

@@ -119,7 +119,7 @@ def _start_weights(task: "RecordTask", model: CopyModel, origin: Origin | None) 
         return
     origin.check_same_model(model)
     if not origin.resumed:
-        known = origin.vocabulary
+        known = origin.vocabulary.revealed(task.vocabulary.words)
         parent = type(model).build_network(model.cfg, known, resized(task.features, model.cfg.feature_embed_dims))
         prefix = "average." if origin.state["ema"] else "network."
         parent.load_state_dict({name: origin.checkpoint["model"][prefix + name] for name in parent.state_dict()})

@@ -159,6 +159,8 @@ class Audit:
                 "unchecked",
                 "the training texts state none of this row's fields regularly, so there is too little to compare",
             )
+        elif known.phrasing.is_erratic:
+            yield Finding("unchecked", "the training texts are too few and too varied to show how facts are stated")
         else:
             new = known.phrasing.find_new(self.outline)
             if len(new) > known.phrasing.allowance:

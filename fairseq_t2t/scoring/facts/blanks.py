@@ -21,15 +21,20 @@ def choose_cuts(lexicon: Lexicon, known: Knowledge, outlines: Sequence[Outline])
     """Which fields to blank, each with the best grade of cut that enough texts allow. A text keeps its subject."""
     outlines, cuts = outlines[:_TRIED], {}
     subjects = Counter(map(subject_field, outlines))
-    for field in sorted(known.duties.required):
+    for field in () if known.phrasing.is_erratic else sorted(known.duties.required):
         filled = known.columns.filled.get(field, 0)
         gaps = (1 - filled) * known.texts
         if filled < _GAPPY or gaps >= _MANY or subjects[field] > 0.4 * len(outlines):
             continue
         grades = sorted(found[1] for outline in outlines if (found := _without(lexicon, known, outline, field)))
         if len(grades) > (enough := int(_ENOUGH * len(outlines))):
-            # Where writers show what they do with a gap, there is no need to guess.
-            cuts[field] = int(min(max(grades[enough], Grade.CLAUSE), Grade.PHRASE if gaps >= 10 else Grade.GUESS))
+            # Where writers show what they do with a gap, there is no need to guess. Nor can free wording be guessed at.
+            cuts[field] = int(
+                min(
+                    max(grades[enough], Grade.CLAUSE),
+                    Grade.PHRASE if gaps >= 10 or known.phrasing.allowance > 2 else Grade.GUESS,
+                )
+            )
     return cuts
 
 

@@ -9,7 +9,7 @@ from itertools import filterfalse, product
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline, Slot, is_label
 from fairseq_t2t.scoring.facts.regression import Features, fit
-from fairseq_t2t.scoring.facts.words import STOPS, Phrase, Span
+from fairseq_t2t.scoring.facts.words import STOPS, Phrase, Span, is_number
 
 _MOST_FIELDS = 40
 _MOST_TEXTS = 4000
@@ -64,7 +64,7 @@ class Carriers:
             if mention.spelled:
                 rivals[mention.fact[1]][mention.start, mention.end].append(mention)
         kept, ruled_out = set(outline.mentions), []
-        for places in rivals.values():
+        for value, places in rivals.items():
             if len(next(iter(places.values()))) == 1:
                 continue
             fits = {span: self.fits(outline, *span) for span in places}
@@ -79,7 +79,8 @@ class Carriers:
                     if not only_new or (is_new and loss < _SWAPPED / 2):
                         owners.setdefault((mention.start, mention.end), mention)
             kept -= {mention for _, _, mention in ranked} - set(owners.values())
-            possible = {mention.fact for loss, _, mention in ranked if loss < _ALONE} | {m.fact for m in kept}
+            bar = 1 if any(map(is_number, value)) else _ALONE
+            possible = {mention.fact for loss, _, mention in ranked if loss < bar} | {m.fact for m in kept}
             ruled_out += [m for _, _, m in ranked if m.fact not in possible and m.fact[0] in self.fields]
         return list(kept), ruled_out
 

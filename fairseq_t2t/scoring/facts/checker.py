@@ -2,21 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from random import Random
 from typing import Any
 
 import msgspec
 
+from fairseq_t2t.data.hiding import hidden
 from fairseq_t2t.data.records import Fields, Record
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.scoring.facts import format1, learning
 from fairseq_t2t.scoring.facts.audit import Audit
 from fairseq_t2t.scoring.facts.blanks import blanked
+from fairseq_t2t.scoring.facts.claims import Claims
 from fairseq_t2t.scoring.facts.knowledge import Knowledge
 from fairseq_t2t.scoring.facts.languages import language
 from fairseq_t2t.scoring.facts.lexicon import Lexicon
 from fairseq_t2t.scoring.facts.pairs import as_pairs
+from fairseq_t2t.scoring.facts.regression import readable
 from fairseq_t2t.scoring.facts.report import FactReport
+from fairseq_t2t.scoring.facts.words import MARKS, split_words
 
 STATE_VERSION = 2
 
@@ -56,6 +61,27 @@ class FactChecker:
         """A checker that passes over these fields."""
         known = replace(self.known, columns=self.known.columns.ignoring(names))
         return FactChecker(self.lexicon, known, self.target_field)
+
+    def hiding(self, writable: Iterable[str]) -> "FactChecker":
+        """A checker whose state shows no words but these and the few values that texts put in their own words."""
+        known = self.known
+        choices = (value for values in known.choices.values() for value in values)
+        shown = MARKS.union(*map(split_words, chain(writable, choices)), ["_"])
+
+        def is_shown(phrase: str) -> bool:
+            return shown.issuperset(phrase.split())
+
+        weights = readable(known.carriers.weights, is_shown)
+        known = replace(
+            known,
+            wording=replace(
+                known.wording, ordinary=frozenset(w if w in shown else hidden(w) for w in known.wording.ordinary)
+            ),
+            duties=replace(known.duties, silent=frozenset(f for f in known.duties.silent if shown.issuperset(f[1]))),
+            carriers=replace(known.carriers, weights=weights),
+            claims=Claims({phrase: claim for phrase, claim in known.claims.phrases.items() if is_shown(phrase)}),
+        )
+        return FactChecker(self.lexicon.hiding(shown), known, self.target_field)
 
     def respelled(self, record: Record, text: str | None = None) -> Record:
         """The record with its values as this text spells them, or else as most texts do. A passage stays as it is."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from fairseq_t2t.scoring.facts.outline import Outline, is_label
-from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder
+from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder, is_symbol
 
 _FEWEST = 4  # uses
 _REACH = 3  # words between a claim and its field's value
@@ -25,7 +25,7 @@ class Claims:
     phrases: dict[str, Claim] = field(default_factory=dict)
 
     @classmethod
-    def learn(cls, outlines: Sequence[Outline], regular: Collection[str], templated: bool) -> "Claims":
+    def learn(cls, outlines: Sequence[Outline], regular: Collection[str], freedom: int) -> "Claims":
         """A claim stands by its field's value, and is absent from the texts of rows that lack the field."""
         import numpy as np
 
@@ -45,13 +45,22 @@ class Claims:
                     beside[phrase][name] += distance <= 0
 
         claims: dict[Phrase, Claim] = {}
-        caution = 1 if templated else 4  # People put the same words to other uses in the next text.
         vague = outlines[0].language.light_words
         for phrase in sorted(near, key=lambda phrase: (len(phrase), phrase)):
             rows = users[phrase]
             if len(rows) < _FEWEST or any((word,) in claims and not claims[word,].strays for word in phrase):
                 continue
             ranked = [name for name, count in near[phrase].most_common(3) if count >= 0.15 * len(rows)]
+            # Of two fields that it always stands between, it belongs to the one that is more often blank.
+            ranked.sort(
+                key=lambda name: (
+                    -round(near[phrase][name] / len(rows), 1),
+                    not filled[name][rows].all(),
+                    filled[name].mean(),
+                )
+            )
+            # People put the same words to other uses in the next text.
+            caution = 1 if is_symbol(phrase[0]) else min(4, 1 + freedom)
             for size in range(1, len(ranked) + 1):
                 fields = tuple(sorted(ranked[:size]))
                 held = np.any([filled[name] for name in fields], 0)
@@ -62,7 +71,7 @@ class Claims:
                 is_carrier = not strays and beside[phrase][ranked[0]] >= max(0.97 * len(rows), _FEWEST * caution**2)
                 is_exact = strays <= (0.08 if len(phrase) == 1 else 0.02) and evidence >= 2 * MIN_GAIN * caution
                 if is_carrier or (
-                    is_exact and not vague.issuperset(phrase) and closeness >= (0.5 if templated else 0.75)
+                    is_exact and not vague.issuperset(phrase) and closeness >= (0.75 if freedom else 0.5)
                 ):
                     claims[phrase] = Claim(fields, 0.0)
                     break

@@ -141,6 +141,9 @@ class _Layout:
     def _is(self, i: int, words: frozenset[str]) -> bool:
         return 0 <= i < len(self.words) and self.words[i] in words and i not in self.outline.covered
 
+    def _is_figure(self, item: _Item) -> bool:
+        return is_number(self.words[item.start])
+
     def _head(self, item: _Item) -> int:
         """Where the value starts, with its currency and its article."""
         start = item.start
@@ -175,6 +178,8 @@ class _Layout:
         clauses, floor = self.clauses(self.sentence(0)), 0
         for item in self.within(*self.sentence(0)):
             floor = max([floor, *(start for start, _ in clauses if start <= item.start)])
+            if self._modifies_noun(item) and self._head(item) == 0:
+                return None  # It is the noun of `The oak table`.
             if not (self._leads(floor, item.start) or self._modifies_noun(item)):
                 return item
             floor = item.end
@@ -206,7 +211,8 @@ class _Layout:
         if after and is_last and (shared := self._shared_verb(item, clause, after, mates)):
             return self._cut(shared, after[0], Grade.CLAUSE)
         if not mates and own[0] and self.within(sentence[0], clause[0]):
-            return self._cut(clauses[own[0] - 1][1], clause[1], Grade.CLAUSE)
+            is_main = not after and own[0] == 1 and self._is(sentence[0], self.language.prepositions)
+            return self._cut(clauses[own[0] - 1][1], clause[1], Grade.PHRASE if is_main else Grade.CLAUSE)
         if not mates:
             return self._cut_opening(sentence[0], item, after) if after else None
         if is_last and mates == [self.subject] and self._is_predicate(item, mates[0], sentence):
@@ -220,6 +226,8 @@ class _Layout:
         if not follows or (mates and self._modifies_noun(item)):
             return 0
         if self._head(follows[0]) == after[0]:
+            if len(follows) > 1 and self._is_figure(item) != self._is_figure(follows[0]):
+                return 0  # That value is the next clause's own subject.
             starts = [self._head(item)]
         else:  # `saw a low of 3 and a high of 9`
             starts = [i for i in range(floor, item.start) if self._is(i, self.language.articles)][-1:]
@@ -248,6 +256,8 @@ class _Layout:
 
     def _cut_predicate(self, subject: _Item, clause: Span, after: Span | None, sentence: Span) -> Cut | None:
         """All that the clause says of the subject goes, and the subject joins what follows."""
+        if after and after[0] in self.outline.covered and self._is_content(self.within(*after)[0].end):
+            return None  # The next clause has another subject.
         if after and self.within(after[0], sentence[1]):
             return self._cut(subject.end, after[0] + self._is(after[0], self.language.pronouns), Grade.PHRASE)
         if self._is(sentence[1], self.language.pronouns):
@@ -269,6 +279,10 @@ class _Layout:
         elif previous != [self.subject] or leads[:1] != [previous[0].end]:  # Or the verb is yet to come.
             end = clause[1]
         if not leads:
+            if (following and not previous and head == clause[0]) or any(
+                self._is_paired(item, other) for other in mates
+            ):
+                return None
             is_noun = head < item.start and self._is(end, prepositions)  # `is a pub in X`
             return self._cut(head, end, Grade.PHRASE) if is_noun else self._cut(floor, end, Grade.GUESS)
         start = leads[-1]
@@ -284,8 +298,15 @@ class _Layout:
                 and not self._is(verb - 2, prepositions | self.language.articles)
             ):
                 verb -= 1
+            if verb - 2 == floor and verb - 2 in leads and not self._is_figure(previous[0]):  # `in front of`
+                verb = start = floor
         keeps_verb = verb == start or previous[0].start > clause[0] + 1 or previous == [self.subject]
         return self._cut(verb, end, Grade.PHRASE if keeps_verb else Grade.GUESS)
+
+    def _is_paired(self, item: _Item, other: _Item) -> bool:
+        """Whether only their order tells two numbers apart, as in `30 x 40`."""
+        gap = self.words[min(item.end, other.end) : max(item.start, other.start)]
+        return self._is_figure(item) and self._is_figure(other) and len("".join(gap)) <= 1
 
     def _cut(self, start: int, end: int, grade: Grade) -> Cut | None:
         return Cut(self.without(start, end), grade) if start < end else None

@@ -17,6 +17,7 @@ from fairseq_t2t.scoring.facts.pairs import Pair
 from fairseq_t2t.scoring.facts.words import MARKS, Phrase, split_words
 
 _SURE = 0.85  # The precision at which a phrase means its values wherever it stands.
+_EXACT = 0.95
 _SURE_SPELLING = 0.7
 _LIKELY = 0.5  # The precision at which a phrase can confirm the record's own value.
 _TWIN = 0.02  # A value is a twin if it alone gets another's spelling, at this share of the other's rate.
@@ -142,6 +143,7 @@ class CueLearner:
     def _news(self, facts: Collection[int], places: Ints, precision: float) -> float:
         """The phrase's gain in the texts where nothing else states the facts; 0 if it is slight or imprecise."""
         rows = list(facts)
+        is_exact = self.facts[rows[0]][0] in self.switches and self._evidence.precision(rows, places) >= _EXACT
         places = places[~self._stated[self._evidence.cells(rows, places)].any(0)]
         if (
             len(places) < max(MIN_COUNT, 0.001 * self._evidence.sizes[rows].sum())
@@ -150,6 +152,8 @@ class CueLearner:
             return 0
         unstated = ~self._stated[rows].any(0)
         prior = (self._evidence.holds[rows].any(0) & unstated).sum() / unstated.sum()
+        if is_exact:  # Once a switch's other value has its words, the texts that are left may all hold this one.
+            prior = min(prior, self._evidence.holds[rows].any(0).mean())
         news = float(gain(int(self._evidence.held(rows, places).sum()), len(places), prior))
         return news if news >= MIN_GAIN else 0
 

@@ -17,7 +17,8 @@ _WORDS = {
     "en": "not no never non without cannot neither nor hardly lacks isn't aren't wasn't weren't doesn't don't didn't "
     "hasn't haven't can't won't wouldn't couldn't isnt doesnt dont !not-only !not-just !not-far !no-doubt "
     "| and but or while whereas plus which "
-    "| at by for from in into near of on per since to under until via with within | a an the "
+    "| about after at before between by during for from in into near of on over per since through to under until via "
+    "with within | a an the "
     "| it he she they we you i this its his her their our there | one two three four five six seven eight nine ten "
     "| is are was were be been has have had that as also out just t s",
     "de": "nicht kein keine keinen keinem keiner keines nie niemals ohne weder !nicht-nur | und aber oder sowie "
@@ -38,6 +39,11 @@ _WORDS = {
     "| de het een | hij zij ze we dit deze er | - twee drie vier vijf zes zeven acht negen tien",
     "sv": "inte ej ingen inget inga aldrig utan | och men eller | av från för i med på per sedan till vid "
     "| en ett | den det han hon de vi | - två tre fyra fem sex sju åtta nio tio",
+    "da": "ikke ingen intet aldrig aldri uden uten | og men eller | af av fra for i med på til ved | en et ei "
+    "| den det han hun vi | | er har",
+    "fi": "ei eivät ilman | ja mutta tai sekä | | | se hän ne siinä sen | - kaksi kolme neljä viisi | on ovat oli",
+    "cs": "ne není nejsou nemá nikdy bez | a ale nebo | do na od po pro s se v ve z za ze | "
+    "| on ona jeho její | | je má",
     "pl": "nie nigdy bez brak | i oraz ale lub a | do dla na od po przez przy w we z za ze | "
     "| on ona ono jego jej | jeden dwa trzy cztery pięć sześć siedem osiem dziewięć dziesięć",
     "ru": "не нет никогда без ни | и но или а | в во для до за из к на от по при с со у | "
@@ -49,7 +55,7 @@ _WORDS = {
     "hi": "नहीं न बिना | और लेकिन या तथा | | | यह वह इसकी इसका इसमें |",
     "ko": "않습니다 않다 않은 않는다 없습니다 없다 없는 아닙니다 아니다 안 | 그리고 및 | | | |",
     "zh": "不 没 无 未 沒 無 | 和 并 且 但 並 | | | 它 他 她 |",
-    "ja": "ない ません なし | そして および | | | |",
+    "ja": "ない ません なし | そして および | | | | | は が を の です ます",
     "th": "ไม่ | และ แต่ หรือ | | | |",
 }
 

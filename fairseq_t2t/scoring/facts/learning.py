@@ -24,7 +24,7 @@ from fairseq_t2t.scoring.facts.words import is_number
 
 _MOST_TEXTS = 6000  # for all but the lexicon and the phrasing, which gain from more
 _MOST_BLANKED = 1000
-_MOST_CHOICES = 30
+_MOST_CHOICES = 12
 
 
 def learn(records: Iterable[Record], earlier: tuple[Lexicon, Knowledge] | None) -> tuple[Lexicon, Knowledge]:
@@ -92,21 +92,22 @@ def _learn_usage(lexicon: Lexicon, known: Knowledge, pairs: list[Pair]) -> Knowl
     """How texts use the values that the lexicon finds. A first reading teaches whose each mention is."""
     outlines = [read(lexicon, known, pair)[0] for pair in pairs[:_MOST_TEXTS]]
     known = replace(known, phrasing=known.phrasing.extended(Phrasing.learn(outlines)))
-    regular = known.duties.regular
+    regular, earlier = known.duties.regular, known.carriers
     if not regular:
         return replace(known, repeats=Repeats.learn(outlines), phrasing=Phrasing())
-    known = replace(known, carriers=known.carriers.learn([read(lexicon, known, o.pair)[0] for o in outlines], regular))
+    known = replace(known, carriers=earlier.learn([read(lexicon, known, o.pair)[0] for o in outlines], regular))
     every = [read(lexicon, known, pair)[0] for pair in pairs]
     outlines, random = every[:_MOST_TEXTS], Random(0)
+    known = replace(known, phrasing=Phrasing.learn(every))
     known = replace(known, cuts=choose_cuts(lexicon, known, outlines))
     tries = (pairs[i % len(pairs)] for i in range(min(4 * len(pairs), _MOST_BLANKED) if known.cuts else 0))
     shortened = [outline for pair in tries if (outline := blanked(lexicon, known, pair, random))]
-    phrasing = Phrasing.learn(every, shortened)
     return replace(
         known,
-        claims=Claims.learn(outlines + shortened[: len(outlines)], regular, templated=not phrasing.allowance),
+        carriers=earlier.learn(shortened[: len(outlines)] + outlines, regular) if shortened else known.carriers,
+        claims=Claims.learn(outlines + shortened[: len(outlines)], regular, known.phrasing.allowance),
         repeats=Repeats.learn(outlines),
         negations=Negations.learn(outlines),
         units=Units.learn(outlines),
-        phrasing=phrasing,
+        phrasing=known.phrasing.extended(Phrasing.learn(shortened)) if shortened else known.phrasing,
     )

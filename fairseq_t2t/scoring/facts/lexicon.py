@@ -1,15 +1,16 @@
 """Reading a text: which of its record's facts it states, and for which fields it gives other values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
+from fairseq_t2t.data.hiding import hidden, is_hidden
 from fairseq_t2t.scoring.facts.languages import Language
 from fairseq_t2t.scoring.facts.pairs import Fact, Pair, read_facts, write_facts
 from fairseq_t2t.scoring.facts.polarity import Polarity, describe_mention, lean, learn_polarity
-from fairseq_t2t.scoring.facts.regression import Features
+from fairseq_t2t.scoring.facts.regression import Features, readable
 from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Phrase, PhraseFinder, Span, find_phrase, is_number
 
 VERBATIM = 0.97  # A field that this share of texts spell out has no paraphrases.
@@ -98,6 +99,7 @@ class Lexicon:
         for field, value in facts:
             self._spelled[value].append(field)
         self._finder = PhraseFinder(cues)
+        self._hidden = frozenset(filter(is_hidden, chain(*cues, *(value for _, value in facts))))
         self._learned = {fact for fact, i in self._ids.items() if fact[1] in cues and i in cues[fact[1]].facts}
         self._switch_fields = frozenset(switches)
         self._switches: dict[int, Switch] = {}
@@ -117,14 +119,15 @@ class Lexicon:
 
     def extended(self, new: "Lexicon", pairs: Sequence[Pair]) -> "Lexicon":
         """With what another lexicon, learned from these pairs, knows and this one does not."""
-        facts = list(dict.fromkeys([*self.facts, *new.facts]))
+        new_facts, new_cues = new._reworded(self._masked)
+        facts = list(dict.fromkeys([*self.facts, *new_facts]))
         ids = {fact: i for i, fact in enumerate(facts)}
         sizes = Counter(field for field, _ in facts)
         switches = self._switch_fields | (new._switch_fields - {field for field, _ in self.facts})
         switches = frozenset(field for field in switches if sizes[field] == 2)
         cues = dict(self.cues)
-        for phrase, cue in new.cues.items():
-            meant = frozenset(ids[new.facts[i]] for i in cue.facts)
+        for phrase, cue in new_cues.items():
+            meant = frozenset(ids[new_facts[i]] for i in cue.facts)
             if (field := facts[min(meant)][0]) in switches:
                 meant = frozenset(i for i, fact in enumerate(facts) if fact[0] == field)
             # A new phrase around a known one would hide it.
@@ -144,6 +147,23 @@ class Lexicon:
         groups = {switch.group for i, switch in self._switches.items() if i in kept}
         polarity = {group: weights for group, weights in self._polarity.items() if group in groups}
         return Lexicon(facts, cues, self._switch_fields & fields, polarity, self._copying, self.language)
+
+    def hiding(self, shown: frozenset[str]) -> "Lexicon":
+        """With digests in place of all other words."""
+        polarity = {
+            group: readable(own, lambda words: shown.issuperset(words.split())) for group, own in self._polarity.items()
+        }
+        copying = replace(self._copying, common=self._copying.common & shown)
+        facts, cues = self._reworded(lambda phrase: tuple(word if word in shown else hidden(word) for word in phrase))
+        return Lexicon(facts, cues, self._switch_fields, polarity, copying, self.language)
+
+    def _reworded(self, change: Callable[[Phrase], Phrase]) -> tuple[list[Fact], dict[Phrase, Cue]]:
+        facts = [(field, value if field in self._switch_fields else change(value)) for field, value in self.facts]
+        return facts, {change(phrase): cue for phrase, cue in self.cues.items()}
+
+    def _masked(self, phrase: Phrase) -> Phrase:
+        """With digests for the words that this lexicon holds as digests."""
+        return tuple([digest if (digest := hidden(word)) in self._hidden else word for word in phrase])
 
     def _tuned(self, pairs: Sequence[Pair]) -> "Lexicon":
         """With what these pairs show of how its switches are negated."""
@@ -172,28 +192,32 @@ class Lexicon:
         return mentions
 
     def read(self, facts: Sequence[Fact], words: Phrase) -> Reading:
-        held = {self._ids[fact] for fact in facts if fact in self._ids}
-        found = self._finder.find(words)
+        masked, keys = words, facts
+        if self._hidden:
+            masked = self._masked(words)
+            keys = [fact if fact in self._ids else (fact[0], self._masked(fact[1])) for fact in facts]
+        held = {self._ids[key]: fact for key, fact in zip(keys, facts, strict=True) if key in self._ids}
+        found = self._finder.find(masked)
         reading = Reading([], set(), [], [], set())
-        copies = [(*span, fact) for fact in facts if fact not in self._learned for span in find_phrase(fact[1], words)]
-        if copies:
-            found = self._read_copies(words, copies, found, reading)
+        rare = (fact for key, fact in zip(keys, facts, strict=True) if key not in self._learned)
+        if copies := [(*span, fact) for fact in rare for span in find_phrase(fact[1], words)]:
+            found = self._read_copies(masked, copies, found, reading)
         others = []
         for start, end, cue in found:
-            if held.isdisjoint(cue.facts):
+            if cue.facts.isdisjoint(held):
                 others.append((start, end, cue.field))
             elif cue.facts not in self._switch_of:
-                for i in sorted(held & cue.facts):
-                    reading.add(start, end, self.facts[i], words[start:end] == self.facts[i][1])
+                for i in sorted(cue.facts.intersection(held)):
+                    reading.add(start, end, held[i], words[start:end] == held[i][1])
         for switch, spans in self._group_switches(found).items():
-            for i in held.intersection(switch.facts):
+            for i in held.keys() & switch.facts:
                 self._read_switch(words, switch, i, spans, reading)
         for start, end, field in others:
             if reading.explained.isdisjoint(range(start, end)):
                 if field:
                     reading.disputed.append((start, end, field))
                 else:
-                    reading.hinted.extend((start, end, field) for field in self._spelled.get(words[start:end], ()))
+                    reading.hinted.extend((start, end, field) for field in self._spelled.get(masked[start:end], ()))
         if len(reading.stated) < len(facts):
             self._read_loosely(facts, words, found, reading)
         return reading

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fairseq_t2t.data.hiding import hidden
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline, is_label, label
 from fairseq_t2t.scoring.facts.pairs import Fact
@@ -110,11 +111,12 @@ def _moods(outline: Outline, negator: Negator) -> list[str]:
 
 
 def _key(fact: Fact) -> str:
-    return " ".join((label(fact[0]), *fact[1]))
+    """Values are only ever compared, so they are kept as digests."""
+    return f"{label(fact[0])} {hidden(' '.join(fact[1]))}"
 
 
 def _worded(outline: Outline, mention: Mention) -> str:
-    return " ".join((_key(mention.fact), "=", *outline.words[mention.start : mention.end]))
+    return f"{_key(mention.fact)} = {hidden(' '.join(outline.words[mention.start : mention.end]))}"
 
 
 def _phrase(outline: Outline, negator: Negator) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from struct import iter_unpack, pack
@@ -12,6 +12,7 @@ from fairseq_t2t.scoring.facts.outline import Outline
 from fairseq_t2t.scoring.facts.words import Span
 
 _RARE = 0.005
+_ERRATIC = 0.25
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,24 @@ class Phrasing:
     """Of each pair of neighbouring words in the training texts, with labels for their values."""
     allowance: int = 0
     """How many new pairs one of the writers' own texts may have. It is 0 for texts made from templates."""
+    novelty: float = 0.0
+    """The share of those texts' pairs that no other has."""
 
     @classmethod
-    def learn(cls, outlines: Sequence[Outline], shortened: Sequence[Outline] = ()) -> "Phrasing":
+    def learn(cls, outlines: Sequence[Outline]) -> "Phrasing":
         texts = [{digest for _, digest in _pairs(outline)} for outline in outlines]
         counts = Counter(digest for digests in texts for digest in digests)
         new = sorted(sum([counts[digest] == 1 for digest in digests]) for digests in texts)
-        known = set(counts).union(digest for outline in shortened for _, digest in _pairs(outline))
-        return cls(_packed(known), new[-1 - int(max(_RARE * len(new), min(2, len(new) / 20)))])
+        allowance = new[-1 - int(max(_RARE * len(new), min(2, len(new) / 20)))]
+        return cls(_packed(set(counts)), allowance, round(sum(new) / max(1, counts.total()), 3))
 
     def extended(self, new: "Phrasing") -> "Phrasing":
-        return Phrasing(_packed(self._known | new._known), self.allowance)
+        return replace(self, digests=_packed(self._known | new._known))
+
+    @property
+    def is_erratic(self) -> bool:
+        """Whether each training text is so unlike the others that they show no way of saying things."""
+        return self.novelty > _ERRATIC
 
     @cached_property
     def _known(self) -> set[int]:

@@ -1,6 +1,6 @@
 """A small sparse classifier, for what the words around a mention say of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 Features = list[tuple[str, float]]
 Weights = Mapping[str, Mapping[str, float]]
@@ -15,6 +15,11 @@ def scores(weights: Weights, features: Iterable[tuple[str, float]]) -> dict[str,
             for label, weight in weights[name].items():
                 totals[label] = totals.get(label, 0.0) + weight * strength
     return totals
+
+
+def readable(weights: Weights, is_shown: Callable[[str], bool]) -> dict[str, dict[str, float]]:
+    """The weights whose words may be shown. A feature's name is its kind, and then its words."""
+    return {name: dict(own) for name, own in weights.items() if is_shown(name.partition(" ")[2])}
 
 
 def fit(
@@ -40,12 +45,20 @@ def fit(
     gold = np.array(labels)[:, None] == np.array([label for _, label in examples])
     start = np.array([[known.get(name, {}).get(label, 0.0) for name in ids] for label in labels])
     prior = np.log(gold.sum(1, keepdims=True) + 1) * balanced
+
+    def errors_of(table: np.ndarray) -> np.ndarray:
+        logits = prior + np.array([np.bincount(rows, row[columns] * strengths, len(examples)) for row in table])
+        odds = np.exp(logits - logits.max(0))
+        return odds / odds.sum(0) - gold
+
+    # A few new examples are no fair sample, so they may not move a feature that already does its job.
+    is_free = np.array([name not in known for name in ids])
+    if known:
+        is_free[columns[np.abs(errors_of(start)).max(0)[rows] < 0.1]] = False
     weights, squares = np.zeros_like(start), np.ones_like(start)
     for _ in range(100 if len(examples) < 5000 else 40):
-        logits = prior + [np.bincount(rows, row[columns] * strengths, len(examples)) for row in start + weights]
-        errors = np.exp(logits - logits.max(0))
-        errors = errors / errors.sum(0) - gold
-        gradient = np.array([np.bincount(columns, row[rows] * strengths, len(ids)) for row in errors])
+        errors = errors_of(start + weights)
+        gradient = is_free * np.array([np.bincount(columns, row[rows] * strengths, len(ids)) for row in errors])
         squares += gradient**2
         steps = 0.5 / np.sqrt(squares)
         weights -= steps * gradient

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from fairseq_t2t.data.hiding import hidden
 from fairseq_t2t.data.records import Fields
 from fairseq_t2t.data.tokens import is_unspaced
 from fairseq_t2t.scoring.facts.pairs import Pair
@@ -72,7 +73,7 @@ class Wording:
         self, text: str, words: Phrase, source: frozenset[str], explained: Collection[int]
     ) -> list[Span]:
         """Each number, symbol and run of name words that has no source, but for the `explained` positions."""
-        suspects = set(words) - source - self.ordinary
+        suspects = {word for word in set(words) - source - self.ordinary if hidden(word) not in self.ordinary}
         if not suspects:
             return []
         loose = [i for i, word in enumerate(words) if word not in source and i not in explained]
