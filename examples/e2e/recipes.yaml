@@ -13,6 +13,7 @@ chen-non-abstract:
     --max-update 16000 --validate-interval-updates 2000 --save-interval-updates 2000 --validate-interval 1000
     --save-interval 1000 --best-checkpoint-metric bleu --halve-lr-after 6 --ema-decay 0
     --generate-copied-words --swap-rate 0 --hide-rate 0 --no-forced-copy --no-repair --no-rerank
+    --no-blanks --no-respelling
   searches: &searches
     greedy: {beam: 1}
     beam 8: {beam: 8}

@@ -11,5 +11,6 @@ shahidi:
     --task table_to_text --arch lstm_copy_wikibio --optimizer adam --lr 0.0005 --clip-norm 5 --batch-size 32
     --sentence-avg --max-epoch 10 --max-source-words 100 --no-ema-warmup --beam 1 --copy-unknown --collapse-repeats
     --valid-bleu-items 0 --generate-copied-words --swap-rate 0 --hide-rate 0 --no-forced-copy --no-repair --no-rerank
+    --no-blanks --no-respelling
   published: {default: 46.76}
   published_rows: 580000

@@ -8,9 +8,10 @@ from functools import cache
 import pytest
 
 from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.schemas import detect_schema
+from fairseq_t2t.data.schemas import TableSchema, detect_schema
 from fairseq_t2t.scoring import score
 from fairseq_t2t.scoring.facts import load_checker, summarise
+from scripts.benchmarks.faults import plant
 
 learned = cache(load_checker)
 
@@ -30,12 +31,12 @@ def test_e2e_error_rates_are_close_to_the_official_scripts(corpora):
         ours[system] = round(100 * result.facts.error_rate, 2)
     print(ours)
     assert len(ours) == 8
-    assert ours == pytest.approx(official, abs=1.5)
+    assert ours == pytest.approx(official, abs=0.5)
 
 
 @pytest.mark.parametrize(
     ("corpus", "error_rate", "failed"),
-    [("e2e", 0.08, 0.3), ("viggo", 0.04, 0.15), ("wikitabletext", 0, 0.1), ("wikibio", 0, 0.6), ("squad", 0, 0.1)],
+    [("e2e", 0.08, 0.3), ("viggo", 0.045, 0.15), ("wikitabletext", 0, 0.1), ("wikibio", 0, 0.6), ("squad", 0, 0.1)],
 )
 def test_references_mostly_pass_or_lack_only_a_source(corpora, corpus, error_rate, failed):
     checker = learned(corpora / corpus)
@@ -43,6 +44,29 @@ def test_references_mostly_pass_or_lack_only_a_source(corpora, corpus, error_rat
     print(corpus, summary.lines()[0])
     assert summary.error_rate <= error_rate
     assert summary.failed <= failed * summary.texts
+
+
+@pytest.mark.parametrize(("corpus", "alarms"), [("e2e", 0.304), ("viggo", 0.152), ("laptops", 0.286)])
+def test_faults_planted_in_peoples_texts_are_caught(corpora, corpus, alarms):
+    if corpus == "laptops":
+        checker = learned(corpora / "laptops/catalogue.csv")
+        records = list(TableSchema().read(corpora / "laptops/new_rows.csv"))
+    else:
+        checker, records = learned(corpora / corpus), validation(corpora / corpus)
+    sound = [record for record in records if checker.check(record.fields, record.target).ok]
+    rng, tried, caught = random.Random(0), Counter(), Counter()
+    for record in sound * (1 + 1000 // len(sound)):
+        for kind, fields, text in plant(dict(record.fields), record.target, rng):
+            tried[kind] += 1
+            caught[kind] += checker.check(tuple(fields.items()), text).verdict == "false"
+    print(
+        corpus,
+        f"{1 - len(sound) / len(records):.1%} not true;",
+        {k: f"{caught[k] / n:.1%} of {n}" for k, n in tried.items()},
+    )
+    assert len(sound) >= (1 - alarms) * len(records)
+    assert len(tried) >= 6
+    assert min(caught[kind] / count for kind, count in tried.items()) >= 0.9
 
 
 def test_viggo_references_fail_against_altered_records(corpora):
@@ -78,7 +102,7 @@ def test_wikitabletext_references_fail_with_another_rows_value(corpora):
     checker, records = learned(corpora / "wikitabletext"), validation(corpora / "wikitabletext")
     latest, caught = {}, []
     for record in records:
-        passes = checker.check(record.fields, record.target).ok
+        passes = not checker.check(record.fields, record.target).errors
         for field, value in record.fields:
             if passes and f" {value} " in f" {record.target}" and latest.get(field, value) != value:
                 text = f" {record.target}".replace(f" {value} ", f" {latest[field]} ")

@@ -1,6 +1,6 @@
 """Accounting for one text: each way in which it departs from its record, as a finding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -17,6 +17,7 @@ _FEWEST_TEXTS = 10
 _LIKELY = 0.3  # The most strays of a claim that leaves a text unchecked.
 _FREE = 10  # From this allowance of new phrases, writers use any word for anything.
 _MAY_CLAIM = ", which may speak of a value that the row lacks"
+_NEW_COLUMN = "training never had this column; name it in --ignore-fields if texts need not state it"
 _CODE = regex.compile(r"\p{Latin}-?\d|^0\d+$|\d\.\d+\.\d")  # Its zeros count: AB-007, v3.10.
 _DIGITS = regex.compile(r"\d+")
 
@@ -26,10 +27,8 @@ class Audit:
         self.known, self.text, self.values = known, text, fields
         self.fields = known.spellings.apply(fields, text) if known.spellings.fields else fields
         if not known.texts:  # A check of format 1 knows no symbols.
-            self.fields, text = (
-                tuple((name, without_symbols(value)) for name, value in self.fields),
-                without_symbols(text),
-            )
+            self.fields = tuple((name, without_symbols(value)) for name, value in self.fields)
+            text = without_symbols(text)
         facts, self.facts, self.source, self.codes = _prepare(self.fields)
         words = split_words(text)
         self.outline, self.reading = read(lexicon, known, Pair(self.fields, text, facts, words))
@@ -52,7 +51,7 @@ class Audit:
         self._unsourced(missing)
         self.findings += [Finding("missing", f"the text leaves out {self._value(field)}", field) for field in missing]
         self._doubts()
-        self.findings += self._limits(stated)
+        self._limits(stated)
         return FactReport(tuple(stated), tuple(self.findings))
 
     def _value(self, field: str) -> str:
@@ -76,7 +75,7 @@ class Audit:
         for start, end, field in self.reading.disputed:
             self._contradiction("wrong", field, start, end)
         for start, end, field in self.outline.slots if self.codes else ():
-            if field in self.codes:
+            if field in self.codes and field in self.known.duties.regular:
                 written = self.text[slice(*self.outline.characters(start, end))]
                 if not self.codes[field].issuperset(_DIGITS.findall(written)):
                     self._contradiction("wrong", field, start, end)
@@ -96,7 +95,9 @@ class Audit:
                 start, end = min(negator.start, mention.start), max(negator.end, mention.end)
                 self._contradiction("negated", mention.fact[0], start, end)
         for mention in known.repeats.find(outline):
-            self._note("repeated", mention.fact[0], mention.start, mention.end, " again")
+            # Where writers choose among the fields, a number may well be another one of the same size.
+            if mention.fact[0] in known.duties.regular or not is_number(outline.words[mention.start]):
+                self._note("repeated", mention.fact[0], mention.start, mention.end, " again")
         likely = _LIKELY * (known.phrasing.allowance < _FREE)
         for start, end, claim in known.claims.find(outline, self.facts):
             if not claim.strays:
@@ -136,38 +137,33 @@ class Audit:
             if any(is_number(figure) and figure not in self.source for figure in figures):
                 self._note("doubtful", field, start, end, ", with a number that the row lacks")
 
-    def _limits(self, stated: list[str]) -> Iterator[Finding]:
+    def _limits(self, stated: list[str]) -> None:
         """Why the text cannot be called true, even if nothing in it is false."""
         known = self.known
-        for field in self.facts:
-            if field not in known.columns.filled and known.columns.filled:
-                yield Finding(
-                    "unchecked",
-                    "training never had this column; name it in --ignore-fields if texts need not state it",
-                    field,
-                )
-        if not known.texts:
-            yield Finding(
-                "unchecked", "this model's check is of format 1, which cannot tell whose a value is; train it again"
-            )
-        elif known.texts < _FEWEST_TEXTS:
-            yield Finding(
-                "unchecked", f"the check was learned from only {known.texts} of the {_FEWEST_TEXTS} texts that it needs"
-            )
-        elif known.duties.required.isdisjoint(self.facts):
-            yield Finding(
-                "unchecked",
-                "the training texts state none of this row's fields regularly, so there is too little to compare",
-            )
-        elif known.phrasing.is_erratic:
-            yield Finding("unchecked", "the training texts are too few and too varied to show how facts are stated")
-        else:
-            new = known.phrasing.find_new(self.outline)
-            if len(new) > known.phrasing.allowance:
-                self._note("unfamiliar", "", *_first_run(new), ", unlike any training text")
-            for field in known.duties.optional.intersection(self.facts).difference(stated):
-                if known.phrasing.allowance or known.columns.filled[field] * known.texts < 3:
-                    yield Finding("unchecked", "texts word this too freely to tell whether it is stated", field)
+        if known.columns.filled:
+            self.findings += [Finding("unchecked", _NEW_COLUMN, f) for f in self.facts if f not in known.columns.filled]
+        if weakness := _weakness(known, self.facts):
+            self.findings.append(Finding("unchecked", weakness))
+            return
+        new = known.phrasing.find_new(self.outline)
+        if len(new) > known.phrasing.allowance:
+            self._note("unfamiliar", "", *_first_run(new), ", unlike any training text")
+        for field in sorted(known.duties.optional.intersection(self.facts).difference(stated)):
+            if known.phrasing.allowance or known.columns.filled.get(field, 0) * known.texts < 3:
+                self.findings.append(Finding("unchecked", "training showed too little of how this is stated", field))
+
+
+def _weakness(known: Knowledge, fields: Iterable[str]) -> str:
+    """Why the check has too little to go by for any text of a row with these fields, if it has."""
+    if not known.texts:
+        return "this model's check is of format 1, which cannot tell whose a value is; train the model again"
+    if known.texts < _FEWEST_TEXTS:
+        return f"the check was learned from only {known.texts} of the {_FEWEST_TEXTS} texts that it needs"
+    if known.duties.required.isdisjoint(fields):
+        return "the training texts state none of this row's fields regularly, so there is too little to compare"
+    if known.phrasing.is_erratic:
+        return "the training texts are too few and too varied to show how facts are stated"
+    return ""
 
 
 def _first_run(spans: list[Span]) -> Span:

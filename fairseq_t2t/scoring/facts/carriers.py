@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import filterfalse, product
+from functools import cached_property, lru_cache
+from itertools import product
+from operator import mul
 
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline, Slot, is_label
@@ -16,6 +17,7 @@ _MOST_TEXTS = 4000
 _MOST_EXAMPLES = 16_000
 _MOST_SLOTS = 200  # in a text
 _FEWEST_SLOTS = 4
+_WINDOW = 20  # words on each side, of which a value counts as one
 _STRENGTHS = tuple(0.6 * 0.75**distance for distance in range(7))
 # Log-odds against a value's own field: alone, and for two values that would fit each other's places.
 _ALONE = 5.0
@@ -43,16 +45,16 @@ class Carriers:
 
     def fits(self, outline: Outline, start: int, end: int) -> dict[str, float]:
         """How well each field's value would stand in the place of these words."""
-        rows, features = self._rows, [own for own in _context(outline.shape, start, end) if own[0] in self.weights]
-        for name, strength in filterfalse(rows.__contains__, features):
-            rows[name, strength] = [strength * self.weights[name].get(field, 0.0) for field in self.fields]
-        columns = zip([0.0] * len(self.fields), *map(rows.__getitem__, features), strict=True)
-        return dict(zip(self.fields, map(sum, columns), strict=True))
+        rows = self._rows
+        names, strengths = zip(*_context(outline.shape, start, end), strict=True)
+        columns = zip(*[rows.get(name) or rows[""] for name in names], strict=True)
+        return {name: sum(map(mul, strengths, column)) for name, column in zip(self.fields, columns, strict=True)}
 
     @cached_property
-    def _rows(self) -> dict[tuple[str, float], list[float]]:
-        """Each feature's scores for all fields, kept as they are first needed. Adding up whole rows is far quicker."""
-        return {}
+    def _rows(self) -> dict[str, list[float]]:
+        """Each feature's weights for all fields, which add up far more quickly than the sparse ones."""
+        weights: dict[str, dict[str, float]] = self.weights | {"": {}}
+        return {name: [own.get(field, 0.0) for field in self.fields] for name, own in weights.items()}
 
     def assign(self, outline: Outline) -> tuple[list[Mention], list[Mention]]:
         """Where several fields hold one value, give each of its mentions to one. Return those kept and those ruled out.
@@ -112,7 +114,11 @@ def _unshared(outline: Outline) -> list[Slot]:
 
 def _context(shape: Sequence[str], start: int, end: int) -> Features:
     """The words around a slot in its sentence. Other slots are alike, so that swapping two changes neither's."""
-    before, after = _side(shape[max(0, start - 20) : start][::-1]), _side(shape[end : end + 20])
+    return _features(_side(shape[max(0, start - _WINDOW) : start][::-1]), _side(shape[end : end + _WINDOW]))
+
+
+@lru_cache(maxsize=1024)  # A record's hypotheses share most of their contexts.
+def _features(before: Phrase, after: Phrase) -> Features:
     features = [(f"<> {before[0]} {after[0]}", 1.0)]
     for side, words in (("<", before), (">", after)):
         features += [(f"{side}1 {words[0]}", 1.0), (f"{side}2 {' '.join(words[:2])}", 1.0)]
@@ -125,15 +131,13 @@ def _context(shape: Sequence[str], start: int, end: int) -> Features:
     return features
 
 
-def _side(words: Sequence[str]) -> list[str]:
-    side: list[str] = []
-    last = ""
-    for word in words:
-        if word in STOPS or len(side) == len(_STRENGTHS):
+def _side(words: Sequence[str]) -> Phrase:
+    side = []
+    for word, last in zip(words, ("", *words), strict=False):
+        if word in STOPS:
             break
         if not is_label(word):
             side.append(word)
         elif word != last:
             side.append("_")
-        last = word
-    return [*side, "."]
+    return (*side[: len(_STRENGTHS)], ".")

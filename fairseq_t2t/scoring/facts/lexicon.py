@@ -209,6 +209,9 @@ class Lexicon:
             elif cue.facts not in self._switch_of:
                 for i in sorted(cue.facts.intersection(held)):
                     reading.add(start, end, held[i], words[start:end] == held[i][1])
+                    if words[start:end] != held[i][1]:  # As in `average restaurant`, it may spell another value too.
+                        inner = (self._spelled.get(masked[j : j + 1], ()) for j in range(start, end))
+                        reading.hinted.extend((start, end, f) for own in inner if held[i][0] not in own for f in own)
         for switch, spans in self._group_switches(found).items():
             for i in held.keys() & switch.facts:
                 self._read_switch(words, switch, i, spans, reading)

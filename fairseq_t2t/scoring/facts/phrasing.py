@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from struct import iter_unpack, pack
 from zlib import crc32
@@ -56,6 +56,7 @@ def _packed(digests: set[int]) -> bytes:
     return pack(f"<{len(digests)}I", *sorted(digests))
 
 
+@lru_cache(maxsize=1 << 14)
 def _digest(first: str, second: str) -> int:
     return crc32(f"{first} {second}".encode(errors="replace"))
 
