@@ -267,4 +267,48 @@ TABLES = {
         {"元": "美元", "克": "斤"},
         space="",
     ),
+    "loans": Table(
+        {
+            "lender": Column(name("{} Bank"), "_"),
+            "amount": Column(number(1000, 90_000), "lends €_", "lends €", grouped(",")),
+            "term": Column(number(6, 120), "_ months", "months"),
+            "rate": Column(number(2, 19, "{}.{}"), "rate is _%|_% interest", "interest|rate"),
+            "penalty": Column(number(1, 9), "penalty of _%", "penalty|late"),
+            "fee": Column(number(25, 900), "fee of €_", "fee"),
+        },
+        [
+            ["{lender} lends[ €{amount}][ over {term} months][ at {rate}% interest]."],
+            [
+                "There is a fee of €{fee}[, and late payment brings a penalty of {penalty}%].",
+                "Late payment brings a penalty of {penalty}%.",
+            ],
+        ],
+        [("rate", "penalty"), ("amount", "fee")],
+        {"lends": "never lends", "is a": "is no"},
+        {"€": "£", "months": "years"},
+    ),
+    "rutas": Table(
+        {
+            "ruta": Column(name("Senda {}"), "_"),
+            "salida": Column(name(), "sale de _|desde _", "sale|desde"),
+            "llegada": Column(name(), "llega a _|hasta _", "llega|hasta"),
+            "distancia": Column(number(3, 42), "_ km", "km"),
+            "subida": Column(number(100, 1900), "sube _ metros", "sube"),
+            "bajada": Column(number(100, 1900), "baja _ metros", "baja"),
+        },
+        [
+            [
+                "La {ruta} sale de {salida}[ y llega a {llegada}].",
+                "La {ruta} es un camino[ desde {salida}][ hasta {llegada}].",
+            ],
+            ["Mide {distancia} km."],
+            [
+                "El camino sube {subida} metros[ y baja {bajada} metros].",
+                "El camino baja {bajada} metros[ y sube {subida} metros].",
+            ],
+        ],
+        [("salida", "llegada"), ("subida", "bajada")],
+        {"sale": "no sale", "Mide": "No mide", "sube": "no sube"},
+        {"km": "millas", "metros": "pies"},
+    ),
 }

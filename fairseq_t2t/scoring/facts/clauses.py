@@ -179,11 +179,19 @@ class _Layout:
         for item in self.within(*self.sentence(0)):
             floor = max([floor, *(start for start, _ in clauses if start <= item.start)])
             if self._modifies_noun(item) and self._head(item) == 0:
-                return None  # It is the noun of `The oak table`.
+                return self._last_name(item)
             if not (self._leads(floor, item.start) or self._modifies_noun(item)):
                 return item
             floor = item.end
         return None
+
+    def _last_name(self, item: _Item) -> _Item | None:
+        """Of the values after an opening article, the last that may be a name: `The 2003 Volt`, not `The oak table`."""
+        run = [item]
+        for other in self.items:
+            run += [other] * (other.start == run[-1].end)
+        names = [own for own in run if self.text.islower() or not self.text[self.spans[own.start][0]].islower()]
+        return names[-1] if names else None
 
     def _leads(self, start: int, end: int) -> list[int]:
         """The positions of the prepositions."""
@@ -269,7 +277,7 @@ class _Layout:
         prepositions = self.language.prepositions
         previous = [other for other in mates if other.start < item.start][-1:]
         following = [other for other in mates if other.start > item.start][:1]
-        floor = min(self._tail(previous[0]), item.start) if previous else clause[0]
+        floor = min(self._tail(previous[0], previous != [self.subject]), item.start) if previous else clause[0]
         head, end = max(floor, self._head(item)), self._tail(item)
         if self._modifies_noun(item) and not self._is(head - 1, prepositions):
             return self._cut(item.start, self._tail(item, False), Grade.PHRASE)
