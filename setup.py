@@ -48,8 +48,19 @@ setup(
     ],
     extras_require={
         "meteor": ["pycocoevalcap==1.2"],
+        "parquet": ["pyarrow"],  # An extra, since it takes 190 MB.
         "tensorboard": ["tensorboardX"],
-        "test": ["hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff", "tensorboardX"],
+        "test": [
+            "hypothesis",
+            "mypy",
+            "pandas",
+            "playwright",
+            "pyarrow",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "tensorboardX",
+        ],
     },
     entry_points={"console_scripts": ["fairseq-t2t = fairseq_t2t.cli:main"]},
     cmdclass={"build_py": BuildWithHook},

@@ -64,10 +64,11 @@ def unzip(members: Sequence[str], parts: Sequence[Path], folder: Path) -> None:
 def wikitabletext_row(line: str) -> dict[str, str]:
     """A line holds a count, headers, cells and a sentence. `_||_` separates cells, and `_$$_` joins words."""
     _, headers, cells, text = (" ".join(part.split()) for part in line.replace("_$$_", " ").split("\t"))
-    row, uses = {}, Counter(["text"])
+    row, uses = {}, Counter()
     for header, cell in zip(headers.split("_||_"), cells.split("_||_"), strict=True):
         if cell.strip():
             name = "_".join(header.split())
+            name = "table_text" if name == "text" else name  # `text_2` would be a second reference.
             uses[name] += 1
             row[name if uses[name] == 1 else f"{name}_{uses[name]}"] = cell.strip()
     return row | {"text": text}

@@ -97,7 +97,7 @@ def zhou_members():
 
 def assert_works_as_data(folder, schema):
     """Each stand-in has one row in each split, whose target is the split's name."""
-    assert [record.target for split in SPLITS for record in find_split(folder, split, 1).read(schema)] == list(SPLITS)
+    assert [record.target for split in SPLITS for record in find_split(folder, split).read(schema)] == list(SPLITS)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_wikitabletext_becomes_flat_rows(serve, run, data):
     assert run("wikitabletext") == 0
     assert_works_as_data(data / "wikitabletext", TableSchema())
     row = json.loads((data / "wikitabletext/valid.jsonl").read_bytes())
-    assert row == {"home_side": "fc lünd", "score": "3", "score_2": "0", "text_2": "a", "text": "valid"}
+    assert row == {"home_side": "fc lünd", "score": "3", "score_2": "0", "table_text": "a", "text": "valid"}
 
 
 def test_squad_is_split_by_the_article_lists(serve, run, data):
@@ -224,4 +224,4 @@ def test_the_real_files_match_their_checksums(name, corpora, run, server, data):
         body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         server.files[f"/{name}/{path.name.removesuffix('.gz')}"] = body
     assert run(name) == 0
-    assert len(list(find_split(data / name, "test", 1).read(MeaningSchema()))) == 4693
+    assert len(list(find_split(data / name, "test").read(MeaningSchema()))) == 4693

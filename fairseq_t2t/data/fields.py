@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import lru_cache
 from numbers import Real
 from operator import itemgetter
+from typing import TypeGuard
 
 from fairseq_t2t.data.limits import MAX_FIELDS, MAX_NESTING, MAX_ROW_CHARACTERS, MAX_WORD_CHARACTERS
 from fairseq_t2t.data.records import Fields
@@ -14,6 +16,7 @@ from fairseq_t2t.errors import InputError
 # NFC would replace CJK compatibility ideographs with characters that are drawn differently.
 _COMPOSABLE = re.compile("[^\uf900-\ufaff\U0002f800-\U0002fa1f]+")
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
+_PANDAS_MISSING = ("NAType", "NaTType")  # By name, since pandas is slow to import and may be absent.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -43,7 +46,7 @@ def listed_names(names: str) -> tuple[str, ...]:
 
 def by_name(cells: Mapping[str, object], place: str) -> dict[str, object]:
     """The cells under their field names."""
-    named = {field_name(str(key)): value for key, value in cells.items()}
+    named = dict(zip(map(field_name, map(str, cells)), cells.values(), strict=True))
     if len(named) < len(cells):
         refuse_repeats(map(str, cells), place)
     return named
@@ -59,20 +62,31 @@ def refuse_repeats(headers: Iterable[str], place: str) -> None:
 
 
 def as_text(value: object, name: str, place: str) -> str:
-    """A single value as it was typed. Missing values (null, and the NaN that pandas writes) are empty."""
+    """A single value as it was typed. Missing values (null, and pandas's NaN, NA and NaT) are empty."""
     if isinstance(value, str):
         if not value.isascii() and _SURROGATE.search(value):
             raise InputError(f'{place}: "{name}" holds half of a Unicode character; remove it')
         return value
-    if value is None or (isinstance(value, Real) and value != value):
+    if is_missing(value):
         return ""
-    if isinstance(value, bool):
+    if type(value).__name__ in ("bool", "bool_"):  # Python's, or NumPy's.
         return "true" if value else "false"
-    if isinstance(value, Collection):
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, Collection) and getattr(value, "ndim", 1) != 0:
         raise InputError(
             f'{place}: "{name}" must be one text, not a {type(value).__name__}; give each text its own row'
         )
     return str(value)
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, Real) and value != value) or type(value).__name__ in _PANDAS_MISSING
+
+
+def is_list(value: object) -> TypeGuard[Iterable[object]]:
+    """Whether the value is a list, a tuple or an array."""
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
 def flatten(
@@ -86,8 +100,8 @@ def flatten(
         name = parent + key
         if leave_out and field_key(name) in leave_out:
             continue
-        if type(value) is str and value.isascii():  # Nearly every value: it needs no more work.
-            yield name, value.strip()
+        if type(value) is str:  # Nearly every value.
+            yield name, (value if value.isascii() else compose(as_text(value, name, place))).strip()
             continue
         texts = []
         for item, level in _items(value, place, depth):
@@ -103,7 +117,7 @@ def _items(value: object, place: str, depth: int) -> Iterator[tuple[object, int]
     """The value itself or, for lists within lists, all that they hold; each with its depth."""
     if depth > MAX_NESTING:
         raise too_deep(place)
-    if isinstance(value, list | tuple):
+    if is_list(value):
         for item in value:
             yield from _items(item, place, depth + 1)
     else:

@@ -7,3 +7,5 @@ MAX_FIELDS = 2_000
 MAX_NESTING = 32
 MAX_DOCUMENT_SIZE = 256_000_000
 """For what is held whole: the characters of a `.json` file, the unpacked bytes of a workbook."""
+MAX_NAMED_ROWS = 20
+"""The bad rows that are named in one go."""

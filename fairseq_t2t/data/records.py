@@ -1,7 +1,7 @@
 """What a reader makes of one row, whatever the file's format."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 
 Fields = tuple[tuple[str, str], ...]
@@ -24,6 +24,21 @@ class Record:
     """Annotations that a corpus gives for each space-separated word of the context, such as `pos`."""
     header: tuple[str, ...] = ()
     """From a spreadsheet whose columns are fields: all their names, so that a blank cell is not a lost column."""
+    other_targets: tuple[str, ...] = ()
+    """The row's further references, if it has several."""
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return () if self.target is None else (self.target, *self.other_targets)
+
+
+def one_text_each(records: Iterable[Record]) -> Iterator[Record]:
+    """A row with several references, as that many rows."""
+    for record in records:
+        if record.other_targets:
+            yield from (replace(record, target=text, other_targets=()) for text in record.references)
+        else:
+            yield record
 
 
 def group_rows(records: Iterable[Record]) -> list[list[Record]]:

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from fairseq_t2t.data import layouts
+from fairseq_t2t.data.doubts import warn_once
 from fairseq_t2t.data.fields import (
     as_text,
     by_name,
@@ -16,19 +18,34 @@ from fairseq_t2t.data.fields import (
     field_key,
     field_name,
     flatten,
+    is_list,
 )
+from fairseq_t2t.data.limits import MAX_WORD_CHARACTERS
 from fairseq_t2t.data.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.data.passages import locate_answer
 from fairseq_t2t.data.readers.formats import read_rows
 from fairseq_t2t.data.readers.grid import ROW_NUMBERS
 from fairseq_t2t.data.readers.json_rows import parse_object
-from fairseq_t2t.data.readers.row import Row
+from fairseq_t2t.data.readers.row import BadRow, Row, refusing_bad
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.errors import InputError
 
 
+class _MissingColumn(InputError):
+    """Under a header, this is a fault of the whole file."""
+
+
+class _Unanswerable(InputError):
+    """A question that its corpus marks as having no answer."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Schema(ABC):
     """Turns rows, from a file in any format or from a caller, into records."""
+
+    encoding: str = "utf-8"
+    known_fields: tuple[str, ...] = field(default=(), repr=False)
+    """Those of the model that reads the records. They help to find a header, and are fields whatever their names."""
 
     _cure = "add it or rename one"
     """What to do about a missing column."""
@@ -43,15 +60,39 @@ class Schema(ABC):
         """The field names of the input columns, where these are fixed."""
         return ()
 
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(self.known_fields)
+
     def read(self, path: Path, need_target: bool = False) -> Iterator[Record]:
-        """Stream a file's records. With `need_target`, a row without a target is an error."""
-        for row in read_rows(path, (*self.source_columns, self.target_column), self.target_column):
-            yield self._convert(row, need_target)
+        """Stream a file's records. Bad rows are an error, and with `need_target` a row without a target is bad."""
+        return refusing_bad(self.scan(path, need_target))
+
+    def scan(self, path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
+        """Stream a file's rows, good and bad, in order."""
+        expected, rows, unanswerable = {*self.source_columns, self.target_column, *self.known_fields}, 0, []
+        for row in read_rows(path, expected, self.target_column, self.encoding):
+            rows += 1
+            try:
+                yield row if isinstance(row, BadRow) else self._convert(row, need_target)
+            except _Unanswerable:
+                unanswerable.append(row.place.rpartition(", ")[2])
+            except InputError as error:
+                if isinstance(error, _MissingColumn) and isinstance(row, Row) and row.has_header:
+                    raise
+                yield BadRow(row.place, row.cells, str(error))
+        if len(unanswerable) == rows:
+            raise InputError(f"{path}: no question has an answer to ask about; add the answers")
+        if unanswerable:
+            warn_once(
+                f"{path}: {len(unanswerable)} of {rows} questions have no answer to ask about and are left out; "
+                f"the first is {unanswerable[0]}"
+            )
 
     def parse(self, item: str | Mapping, place: str) -> Record:
         """One record from a mapping, or from a line that holds a JSON object or a meaning representation."""
-        if isinstance(item, Mapping):
-            return self._convert(Row(place, dict(item)), False)
+        if hasattr(item, "items"):  # A mapping, or a row of a DataFrame.
+            return self._convert(Row(place, dict(item.items())), False)
         if not isinstance(item, str):
             raise InputError(f"{place}: a record cannot be a {type(item).__name__}; give a dict or a string")
         check_size(len(item), 0, place)
@@ -62,19 +103,37 @@ class Schema(ABC):
         named = by_name(row.cells, row.place)
         if row.has_header:
             named.pop(ROW_NUMBERS, None)
-        column = self.target_column
-        if need_target and column not in named:
-            raise self._missing(column, row)
-        target = compose(as_text(named.pop(column, None), column, row.place)).strip()
-        if need_target and not target:
-            raise InputError(f'{row.place}: the target "{column}" is empty; write its text or remove the row')
-        check_size(len(target), 0, row.place)
-        check_words(target, column, row.place)
-        return self._record(row, named, target or None)
+        target = self.target_column
+        columns = [target] if target in named else []
+        if special := list(filter(layouts.special_test(target), named)):
+            special = [name for name in special if name not in self._known]
+            columns += self._reference_columns(named, special)
+            for name in set(filter(layouts.is_bookkeeping, special)).difference(columns):
+                del named[name]
+        if need_target and not columns:
+            raise self._missing(target, row)
+        texts = _references(named, columns, row.place)
+        if need_target and not texts:
+            raise InputError(f'{row.place}: the target "{columns[0]}" is empty; write its text or remove the row')
+        record = self._record(row, named, texts[0] if texts else None)
+        return replace(record, other_targets=tuple(texts[1:])) if len(texts) > 1 else record
+
+    def _reference_columns(self, named: Mapping[str, object], special: list[str]) -> list[str]:
+        """The columns of texts other than the target itself: numbered ones, and those of published layouts."""
+        stems = [self.target_column]
+        if self.target_column in layouts.REFERENCES or self.target_column not in named:
+            stems += layouts.REFERENCES * self._is_published(named)
+        elif self._is_published(named) and self.source_columns and is_list(named.get("references")):
+            stems.append("references")
+        return list(dict.fromkeys(name for stem in stems for name in layouts.in_series(special, stem)))
+
+    def _is_published(self, named: Mapping[str, object]) -> bool:
+        """Whether the row's texts may stand under the names that Hugging Face and GEM give them."""
+        return layouts.is_published(named)
 
     def _missing(self, column: str, row: Row) -> InputError:
         found = ", ".join(f'"{str(key)[:40]}"' for key in list(row.cells)[:20]) or "nothing"
-        return InputError(f'{row.place}: there is no "{column}" column, only {found}; {self._cure}')
+        return _MissingColumn(f'{row.place}: there is no "{column}" column, only {found}; {self._cure}')
 
     def _line(self, line: str, place: str) -> Row:
         """The row for a line that is not a JSON object."""
@@ -85,6 +144,25 @@ class Schema(ABC):
         """The record for a row, whose cells other than the target are in `named`, under their field names."""
 
 
+def _references(named: dict[str, object], columns: list[str], place: str) -> list[str]:
+    """Take the texts out of these columns. GEM repeats its `target` in its list, and it counts once."""
+    texts: list[str] = []
+    for column in columns:
+        value = named.pop(column)
+        listed = not isinstance(value, str) and is_list(value)
+        repeat = texts[:1] if listed else None
+        for item in value if listed else (value,):  # type: ignore[attr-defined]
+            text = compose(as_text(item, column, place)).strip()
+            if repeat == [text]:
+                repeat = None
+            elif text:
+                if len(text) > MAX_WORD_CHARACTERS:
+                    check_size(len(text), 0, place)
+                    check_words(text, column, place)
+                texts.append(text)
+    return texts
+
+
 class FieldSchema(Schema):
     """Rows whose fields have names of the user's own, of which those in `ignore_fields` are left out."""
 
@@ -93,6 +171,9 @@ class FieldSchema(Schema):
     @cached_property
     def _ignored(self) -> frozenset[str]:
         return frozenset(field_key(field_name(name)) for name in self.ignore_fields)
+
+    def _reference_columns(self, named: Mapping[str, object], special: list[str]) -> list[str]:
+        return super()._reference_columns(named, [name for name in special if field_key(name) not in self._ignored])
 
     def _from_pairs(self, row: Row, pairs: list[tuple[str, str]], target: str | None, keep_empty: bool) -> Record:
         fields = canonical((pair for pair in pairs if pair[1] or keep_empty), row.place)
@@ -106,10 +187,13 @@ class MeaningSchema(FieldSchema):
 
     ignore_fields: tuple[str, ...] = ()
     target_column = "ref"
-    source_columns = ("mr",)
+    source_columns = layouts.MEANINGS
+
+    def _is_published(self, named: Mapping[str, object]) -> bool:
+        return any(name in named for name in layouts.MEANINGS) or layouts.is_published(named)
 
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
-        meaning = named.get("mr", named)
+        meaning = named.get("mr", named.get("meaning_representation", named))
         if not isinstance(meaning, Mapping):
             fields = parse_meaning(as_text(meaning, "mr", row.place), row.place)
             if self._ignored:
@@ -138,16 +222,32 @@ class TableSchema(FieldSchema):
     def target_column(self) -> str:
         return self.target_field
 
-    def read(self, path: Path, need_target: bool = False) -> Iterator[Record]:
-        unseen = set(map(field_name, self.ignore_fields)) if need_target else set()
-        for record in super().read(path, need_target):
-            if unseen:
+    def scan(self, path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
+        rows = super().scan(path, need_target)
+        return self._checked(rows, path) if need_target else rows
+
+    def _checked(self, rows: Iterator[Record | BadRow], path: Path) -> Iterator[Record | BadRow]:
+        """Training rows, watched for columns that are not what the user may think."""
+        unseen = set(map(field_name, self.ignore_fields))
+        for number, record in enumerate(rows):
+            if not number and isinstance(record, Record):
+                self._report_special(record, path)
+            if isinstance(record, BadRow):
+                unseen = set()  # It may be the row that has the field.
+            elif unseen:
                 named = by_name(record.cells, record.place)
                 keys = [f"{field_key(name)}." for name in (*named, *dict(flatten(named, record.place)))]
                 unseen = {name for name in unseen if not any(key.startswith(f"{field_key(name)}.") for key in keys)}
             yield record
         if unseen:
             raise InputError(f'{path}: no row has the field "{min(unseen)}" that is to be ignored; check its spelling')
+
+    def _report_special(self, record: Record, path: Path) -> None:
+        """Name the columns that a user may have meant as fields."""
+        names = by_name(record.cells, record.place).keys() - self._known - {self.target_field}
+        special = [*layouts.in_series(names, self.target_field), *sorted(filter(layouts.is_added, names))]
+        if listed := ", ".join(f'"{name}"' for name in special if field_key(name) not in self._ignored):
+            warn_once(f"{path}: taken as references or earlier output, and not as fields: {listed}; rename any field")
 
     def _line(self, line: str, place: str) -> Row:
         cells: dict[str, list[str]] = {}
@@ -156,6 +256,8 @@ class TableSchema(FieldSchema):
         return Row(place, {name: ", ".join(values) for name, values in cells.items()})
 
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
+        if "input_text" in named and (cells := layouts.infobox(named)):
+            named = by_name(cells, row.place)
         return self._from_pairs(row, list(flatten(named, row.place, self._ignored)), target, keep_empty=False)
 
 
@@ -171,12 +273,12 @@ class QuestionSchema(Schema):
             f'{place}: expected a JSON object, such as {{"context": "Ada left in 1987.", "answer": "1987"}}'
         )
 
+    def _is_published(self, named: Mapping[str, object]) -> bool:
+        return True
+
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
-        if "answer" not in named and isinstance(answers := named.get("answers"), Mapping):
-            # SQuAD as Hugging Face's datasets library exports it: {"text": [...], "answer_start": [...]}.
-            for column, key in (("answer", "text"), ("answer_start", "answer_start")):
-                value = answers.get(key)
-                named[column] = next(iter(value), None) if isinstance(value, list) else value
+        if "answer" not in named and "answers" in named:
+            named |= _first_answer(named["answers"], row.place)
         for spelling in named.keys() & {"answer start", "answer-start", "answerstart"}:
             named.setdefault("answer_start", named[spelling])
         for column in self.source_columns:
@@ -192,14 +294,31 @@ class QuestionSchema(Schema):
         return Record(fields, target, row.place, row.cells, start, row.tags)
 
 
-def detect_schema(path: Path, target_field: str | None = None) -> Schema:
+def _first_answer(answers: object, place: str) -> dict[str, object]:
+    """From SQuAD's list of objects, or from Hugging Face's `{"text": [...], "answer_start": [...]}`."""
+
+    def first(value: object) -> object:
+        return next(iter(value), None) if is_list(value) else value
+
+    texts = answers.get("text") if isinstance(answers, Mapping) else answers
+    if is_list(texts) and first(texts) is None:
+        raise _Unanswerable(f"{place}: the list of answers is empty; give an answer to ask about")
+    answer = first(answers)
+    if not isinstance(answer, Mapping):
+        return {"answer": answer}
+    return {"answer": first(answer.get("text")), "answer_start": first(answer.get("answer_start"))}
+
+
+def detect_schema(path: Path, target_field: str | None = None, encoding: str = "utf-8") -> Schema:
     """The schema that a file's layout and columns imply. Naming a target that no other schema has makes it a table."""
-    table = TableSchema(target_field) if target_field else TableSchema()
-    row = next(read_rows(path, ("mr", "ref", "context", "answer", table.target_field), table.target_field))
+    table = TableSchema(target_field or "text", encoding=encoding)
+    expected = (*layouts.MEANINGS, "ref", "context", "answer", table.target_field)
+    rows = read_rows(path, expected, table.target_field, encoding)
+    row = next(refusing_bad(rows))
     names = by_name(row.cells, row.place).keys()
     schema: Schema = table
-    if "mr" in names or ("ref" in names and "text" not in names):
-        schema = MeaningSchema()
+    if names & set(layouts.MEANINGS) or (layouts.in_series(names, "ref") and not layouts.in_series(names, "text")):
+        schema = MeaningSchema(encoding=encoding)
     elif "context" in names and names & {"answer", "answers"}:
-        schema = QuestionSchema()
+        schema = QuestionSchema(encoding=encoding)
     return schema if not target_field or schema.target_column == table.target_field else table

@@ -7,14 +7,17 @@ the name of one of ours. So rows go to an unnamed temporary file, and the output
 import csv
 import json
 import logging
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 
+from fairseq_t2t.data.fields import as_text, field_name
+from fairseq_t2t.data.formulas import protect
+from fairseq_t2t.data.layouts import FACTS_OK, in_series
 from fairseq_t2t.data.readers.json_rows import TypedNumber
+from fairseq_t2t.data.workbooks import check_fits, write_workbook
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import atomic_path
 
@@ -23,8 +26,6 @@ logger = logging.getLogger(__name__)
 Row = Mapping[str, object]
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_HARMLESS = re.compile(r"[+-]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][+-]?\d+)?%?|-+")  # A number, or dashes for "none".
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -32,18 +33,23 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 def open_writer(path: Path, source: Path) -> Iterator[Callable[[Row, Row], None]]:
     """Yield `write(cells, added)`, which takes one row of `source` and our columns for it.
 
-    `path` is CSV, TSV or JSON Lines by its suffix, and appears only when the block ends without an error.
+    `path` is CSV, TSV, xlsx or JSON Lines by its suffix, and appears only when the block ends without an error.
     """
     suffix = path.suffix.lower()
-    if suffix not in (*_SEPARATORS, ".jsonl"):
-        raise InputError(f"{path}: cannot write this kind of file; end the output's name in .csv, .tsv or .jsonl")
-    render = _cell if suffix in _SEPARATORS else _json
+    if suffix not in (*_SEPARATORS, ".xlsx", ".jsonl"):
+        raise InputError(
+            f"{path}: cannot write this kind of file; end the output's name in .csv, .tsv, .xlsx or .jsonl"
+        )
+    render = _json if suffix == ".jsonl" else _cell
+    numbers = count(1)
     theirs: dict[str, object] = {}  # Ordered sets of column names.
     ours: dict[str, object] = {}
     # The spool sits beside the output because the system's temporary folder is often held in memory.
     with atomic_path(path, [source]) as temporary, tempfile.TemporaryFile("w+", dir=temporary.parent) as spool:
 
         def write(cells: Row, added: Row) -> None:
+            check_row(path, number := next(numbers), {**cells, **added}, f"{path}, row {number + 1}")
+            cells = _without_earlier(cells, added)
             theirs.update(dict.fromkeys(cells))
             ours.update(dict.fromkeys(added))
             parts = [{name: render(value) for name, value in part.items()} for part in (cells, added)]
@@ -55,11 +61,30 @@ def open_writer(path: Path, source: Path) -> Iterator[Callable[[Row, Row], None]
         rows = (
             cells | {names[name]: value for name, value in added.items()} for cells, added in map(json.loads, spool)
         )
+        columns = [*theirs, *names.values()]
+        table = chain([columns], ([row.get(column, "") for column in columns] for row in rows))
         if suffix in _SEPARATORS:
-            _write_table(temporary, [*theirs, *names.values()], rows, _SEPARATORS[suffix])
+            _write_delimited(temporary, table, _SEPARATORS[suffix])
+        elif suffix == ".xlsx":
+            write_workbook(temporary, table)
         else:
             with temporary.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 file.writelines(_object(row) + "\n" for row in rows)
+
+
+def check_row(path: Path, number: int, cells: Row, place: str) -> None:
+    """Raise if this kind of file cannot hold the row. A command asks before it starts on the work."""
+    if path.suffix.lower() == ".xlsx":
+        check_fits(number, map(_cell, cells.values()), place)
+
+
+def _without_earlier(cells: Row, added: Row) -> Row:
+    """In a row of an earlier output, the new columns replace those that we added then."""
+    names = {field_name(name): name for name in cells}
+    if FACTS_OK not in names:
+        return cells
+    earlier = {names[last] for name in added for last in in_series(names, name)[-1:]}
+    return {name: value for name, value in cells.items() if name not in earlier}
 
 
 def _free_names(ours: Row, theirs: Row, path: Path) -> dict[str, str]:
@@ -74,21 +99,20 @@ def _free_names(ours: Row, theirs: Row, path: Path) -> dict[str, str]:
     return names
 
 
-def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, str]], separator: str) -> None:
+def _write_delimited(path: Path, rows: Iterable[Sequence[str]], separator: str) -> None:
     # Without the byte order mark, Excel guesses a local encoding.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file, delimiter=separator)
-        writer.writerow(map(_cell, columns))
-        writer.writerows([row.get(column, "") for column in columns] for row in rows)
+        plain = csv.writer(file, delimiter=separator)
+        # Quotes around every cell show the reader that a row's line breaks are not those of a stray quote.
+        quoted = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
+        for row in rows:
+            (quoted if any("\n" in cell or "\r" in cell for cell in row) else plain).writerow(map(protect, row))
 
 
 def _cell(value: object) -> str:
-    """A value as a spreadsheet cell. An apostrophe goes before text that would otherwise be run as a formula."""
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        return _json(value)
-    return f"'{value}" if _FORMULA.match(value) and not _HARMLESS.fullmatch(value) else value
+    if value is None or isinstance(value, str):
+        return value or ""
+    return _json(value) if isinstance(value, Mapping | list | tuple | int | float) else _typed_text(value)
 
 
 def _json(value: object) -> str:
@@ -99,7 +123,12 @@ def _json(value: object) -> str:
         return _object({str(key): _json(item) for key, item in value.items()})
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_json, value))}]"
-    return _encode(value)
+    return _encode(value if isinstance(value, str | int | float | None) else _typed_text(value))
+
+
+def _typed_text(value: object) -> str:
+    """One of Parquet's own kinds of value, such as a date or a decimal."""
+    return repr(value) if isinstance(value, bytes) else as_text(value, "", "")
 
 
 def _object(members: Mapping[str, str]) -> str:

@@ -4,6 +4,9 @@ import os
 import tracemalloc
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from openpyxl import load_workbook
 
 from fairseq_t2t.data.schemas import TableSchema
 from fairseq_t2t.data.writers import open_writer
@@ -106,6 +109,52 @@ def test_numbers_stay_as_typed(source, text):
     assert written(source, "out.csv", [{"value": text}])[0]["value"] == text
 
 
+ADDED = {"generated": "A text.\nTwo.", "facts_ok": True, "fact_errors": ""}
+CELLS = st.lists(st.sampled_from([*"a0 ,\t\n\"'=+-@é\x0b", "_x000A_", "_x0041"]), max_size=6).map("".join)
+
+
+def rewritten(source, name):
+    path = source.with_name(name)
+    with open_writer(path, source) as write:
+        for row in TableSchema().scan(source):
+            write(row.cells, ADDED)
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".jsonl"])
+@settings(max_examples=40)
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4))
+@example([("+44 20", "'-5 °C"), ("'tis", "''=1"), ("a,b,c,d,e\nf,g,h,i,j,k", "a\tb\tc\nd\te\tf\tg")])
+def test_a_file_that_we_wrote_reads_back_as_it_was(tmp_path_factory, suffix, values):
+    folder = tmp_path_factory.getbasetemp()
+    rows = [{"name": "Ada", "=x": x, "y": y} for x, y in values]
+    with open_writer(folder / f"back{suffix}", folder / "absent") as write:
+        for row in rows:
+            write(row, ADDED)
+    records = list(TableSchema().read(folder / f"back{suffix}"))
+    assert [{name: record.cells[name] for name in rows[0]} for record in records] == rows
+    assert [record.fields for record in records] == [TableSchema().parse(row, "").fields for row in rows]
+
+
+@pytest.mark.parametrize("own", ["note", "generated"])
+def test_writing_an_earlier_output_again_gives_the_same_file(source, own):
+    source.write_text(f"name,phone,{own},price\nAda,+44 20,mine,1\n@Bo,-x,mine,2\nTotal,,,3\n")
+    first = rewritten(source, "first.csv")
+    assert rewritten(first, "second.csv").read_bytes() == first.read_bytes()
+    assert [type(row) for row in TableSchema().scan(first)] == [type(row) for row in TableSchema().scan(source)]
+
+
+def test_a_workbook_holds_only_text_and_cuts_nothing(source):
+    path = source.with_name("out.xlsx")
+    with open_writer(path, source) as write:
+        write({"=a": "=1+1", "b": "007", "c": "#N/A"}, {"generated": "Text."})
+    cells = [cell for row in load_workbook(path).active for cell in row]
+    assert [cell.value for cell in cells] == ["=a", "b", "c", "generated", "=1+1", "007", "#N/A", "Text."]
+    assert {cell.data_type for cell in cells} == {"s"}
+    with pytest.raises(InputError, match="at most 32,767 characters"), open_writer(path, source) as write:
+        write({"a": "x" * 32_768}, {})
+
+
 def test_memory_does_not_grow_with_the_rows(source):
     path = source.with_name("out.csv")
     tracemalloc.start()
@@ -142,8 +191,8 @@ def test_the_input_is_never_overwritten(source, link):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("out.xlsx", r"\.csv, \.tsv or \.jsonl"),
-        ("out.csv.gz", r"\.csv, \.tsv or \.jsonl"),
+        ("out.xls", r"\.csv, \.tsv, \.xlsx or \.jsonl"),
+        ("out.csv.gz", r"\.csv, \.tsv, \.xlsx or \.jsonl"),
         ("missing/out.csv", "does not exist"),
         ("folder.csv", "not a file"),
         pytest.param("x" * 300 + ".csv", "cannot write here", id="long name"),

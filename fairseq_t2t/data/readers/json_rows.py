@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_t2t.data.fields import too_deep
-from fairseq_t2t.data.readers.row import Row
+from fairseq_t2t.data.readers.row import BadRow, Row
 from fairseq_t2t.data.readers.squad import is_squad, read_squad
-from fairseq_t2t.data.readers.text import read_text
 from fairseq_t2t.errors import InputError
 
 _WRAPPERS = ("data", "rows", "records", "items")
 _VISIBLE = re.compile(r"\S")
+_NOT_OBJECT = 'a record must be a JSON object, such as {"name": "The Eagle"}'
 
 
 class TypedNumber(float):
@@ -60,34 +60,35 @@ def _values(text: str, place: str) -> Iterator[Any]:
         yield value
 
 
-def _row(value: object, place: str) -> Row:
-    if not isinstance(value, dict):
-        raise InputError(f'{place}: a record must be a JSON object, such as {{"name": "The Eagle"}}')
-    return Row(place, value)
-
-
 def parse_object(line: str, place: str) -> Row:
     """One line that holds one JSON object."""
     values = list(_values(line, place))
     if len(values) != 1:
         raise InputError(f"{place}: expected one JSON object and found {len(values)} values; give one to a line")
-    return _row(values[0], place)
+    if not isinstance(values[0], dict):
+        raise InputError(f"{place}: {_NOT_OBJECT}")
+    return Row(place, values[0])
 
 
-def read_json_lines(path: Path, lines: Iterable[str]) -> Iterator[Row]:
+def read_json_lines(path: Path, lines: Iterable[str]) -> Iterator[Row | BadRow]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield parse_object(line, f"{path}, row {number}")
+            place = f"{path}, row {number}"
+            try:
+                yield parse_object(line, place)
+            except InputError as error:
+                yield BadRow(place, {}, str(error))
 
 
-def read_json(path: Path) -> Iterator[Row]:
+def read_json(path: Path, text: str) -> Iterator[Row | BadRow]:
     """A list of objects (bare, or under a key such as `data`), objects one after another, or SQuAD's layout."""
-    values = list(_values(read_text(path), str(path)))
+    values = list(_values(text, str(path)))
     if len(values) == 1 and is_squad(values[0]):
         yield from read_squad(path, values[0])
         return
     for number, value in enumerate(_unwrap(path, values[0]) if len(values) == 1 else values, 1):
-        yield _row(value, f"{path}, row {number}")
+        place = f"{path}, row {number}"
+        yield Row(place, value) if isinstance(value, dict) else BadRow(place, {}, f"{place}: {_NOT_OBJECT}")
 
 
 def _unwrap(path: Path, document: object) -> list[object]:

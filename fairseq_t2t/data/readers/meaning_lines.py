@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from fairseq_t2t.data.readers.grid import report_title
+from fairseq_t2t.data.layouts import MEANINGS
+from fairseq_t2t.data.readers.header import report_title
 from fairseq_t2t.data.readers.row import Row
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -20,7 +21,7 @@ def _cell(line: str) -> str:
 def _header_row(head: list[str]) -> int:
     """The number of the row that holds only `mr`, with at most a title above it, or 0."""
     filled = [(number, cell) for number, cell in enumerate(map(_cell, head), 1) if cell]
-    return next((number for number, cell in filled[:5] if cell.casefold() == "mr"), 0)
+    return next((number for number, cell in filled[:5] if cell.casefold() in MEANINGS), 0)
 
 
 def holds_meanings(head: list[str]) -> bool:

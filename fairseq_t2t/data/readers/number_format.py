@@ -12,6 +12,11 @@ from itertools import pairwise
 _TOKEN = re.compile(
     r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]0+|y+|m+|d+|h+|s+(?:\.0+)?|.', re.IGNORECASE | re.DOTALL
 )
+# A condition; native digits; a calendar by name; and a language code that also sets other digits or another calendar.
+_UNSUPPORTED = re.compile(
+    r"\[([<>=~]|dbnum|natnum|\$[^\]]*,|\$[^\]-]*-(?!(0?[01])?0?[012][\da-f]{4}\])[\da-f]{5,8}\])", re.IGNORECASE
+)
+_ERAS = {"g", "e", "b", "r", "a"}  # Eras and their years, and East Asian names of days.
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=800, rounding=ROUND_HALF_UP)
 # These two stand for "the reader's own short date", which the file does not record.
@@ -24,7 +29,7 @@ _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Su
 
 
 class UnsupportedFormat(Exception):
-    """The format has a condition or a fraction, so the cell would be misread."""
+    """The format has a condition, a fraction, or another calendar or set of digits, so the cell would be misread."""
 
 
 @lru_cache(maxsize=1024)
@@ -34,7 +39,7 @@ def _sections(code: str) -> list[list[str]]:
     for token in _TOKEN.findall(code.replace(")_(", ");_(")):
         if token == ";":
             sections.append([])
-        elif token.startswith(("[<", "[>", "[=")):
+        elif _UNSUPPORTED.match(token):
             raise UnsupportedFormat
         else:
             sections[-1].append(token)
@@ -57,6 +62,8 @@ def show_number(value: float, code: str) -> str:
     number = abs(Decimal(value if isinstance(value, int) else f"{value:.15g}"))  # Spreadsheets keep 15 digits.
     places = [index for index, token in enumerate(tokens) if token in _DIGITS]
     if not places:
+        if not {"general", "@"} & (parts := set(map(str.lower, tokens))) and parts & _ERAS:
+            raise UnsupportedFormat
         shown = (f"{number:f}" if token.lower() in ("general", "@") else _literal(token) for token in tokens)
         return sign + "".join(shown).strip()
     if "/" in tokens and "?" in tokens:
@@ -109,6 +116,8 @@ def show_date(value: date | time | timedelta, code: str) -> str:
         return moment.isoformat(" ").removesuffix(" 00:00:00")
     tokens = _sections(_LOCAL_DATES.get(code, code))[0]
     parts = [token.lower() for token in tokens]
+    if _ERAS.intersection(parts):
+        raise UnsupportedFormat
     units = [
         (index, unit[1]) for index, part in enumerate(parts) if (unit := re.match(r"\[?([ymdhs])(?![a-z]{2})", part))
     ]

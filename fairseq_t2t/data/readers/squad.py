@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fairseq_t2t.data.doubts import warn_once
-from fairseq_t2t.data.readers.row import Row
+from fairseq_t2t.data.readers.row import BadRow, Row
 from fairseq_t2t.errors import InputError
 
 
@@ -14,33 +13,25 @@ def is_squad(document: Any) -> bool:
     return isinstance(articles, list) and any(isinstance(item, dict) and "paragraphs" in item for item in articles)
 
 
-def read_squad(path: Path, document: dict[str, Any]) -> Iterator[Row]:
-    """One row for each question, with its first answer. Questions that have no answer are counted and reported."""
+def read_squad(path: Path, document: dict[str, Any]) -> Iterator[Row | BadRow]:
+    """One row for each question, with its first answer or else an empty list of `answers`."""
     number = 0
-    unanswerable = []
     for index, article in enumerate(document["data"], 1):
         for paragraph in _objects(article, "paragraphs", f"{path}, article {index}"):
             for question in _objects(paragraph, "qas", f"{path}, article {index}"):
                 number += 1
                 place = f"{path}, question {number}"
-                answers = [] if question.get("is_impossible") is True else _objects(question, "answers", place)
-                if not answers:
-                    unanswerable.append(number)
+                cells = {"id": question.get("id"), "title": article.get("title"), "context": paragraph.get("context")}
+                try:
+                    answers = [] if question.get("is_impossible") is True else _objects(question, "answers", place)
+                except InputError as error:
+                    yield BadRow(place, cells, str(error))
                     continue
-                cells = {
-                    "id": question.get("id"),
-                    "title": article.get("title"),
-                    "context": paragraph.get("context"),
-                    "answer": answers[0].get("text"),
-                    "answer_start": answers[0].get("answer_start"),
-                    "question": question.get("question"),
-                }
-                yield Row(place, cells)
-    if unanswerable:
-        warn_once(
-            f"{path}: {len(unanswerable)} of {number} questions have no answer to ask about and are left out; "
-            f"the first is question {unanswerable[0]}"
-        )
+                if answers:
+                    cells |= {"answer": answers[0].get("text"), "answer_start": answers[0].get("answer_start")}
+                else:
+                    cells["answers"] = []
+                yield Row(place, cells | {"question": question.get("question")})
 
 
 def _objects(parent: object, key: str, place: str) -> list[dict[str, Any]]:

@@ -1,11 +1,12 @@
 """The one place where a file, gzipped or not, becomes text."""
 
+import codecs
 import gzip
 import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from itertools import zip_longest
 from pathlib import Path
@@ -21,7 +22,12 @@ STANDARD_INPUT = Path("standard input")
 
 _CHUNK_BYTES = 1 << 16
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # Bytes that could not be decoded arrive as lone surrogates.
-_NOT_UNICODE = 'this is not UTF-8 text; save the file as UTF-8 (in Excel, choose "CSV UTF-8") or as xlsx'
+_SAVE = 'save the file as UTF-8 (in Excel, choose "CSV UTF-8") or as xlsx'
+
+
+def input_path(name: str) -> Path:
+    """A file that a command was given, where `-` is the standard input."""
+    return STANDARD_INPUT if name == "-" else Path(name)
 
 
 def plain_name(path: Path) -> str:
@@ -53,31 +59,42 @@ def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
         raise InputError(f"{path}: cannot be read ({error.strerror}); give a readable file") from None
 
 
-def _read_chunks(path: Path) -> Iterator[str]:
-    """Pieces of UTF-8 text (UTF-16 after a byte order mark), with every kind of line end turned into a newline."""
-    line = 1
+def _codec(encoding: str) -> webencodings.Encoding:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        raise InputError(f'there is no encoding "{encoding}"; give a name such as windows-1252 or shift_jis') from None
+    return webencodings.Encoding(encoding, codecs.lookup(encoding))
+
+
+def read_chunks(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Pieces of text, with every kind of line end turned into a newline. A byte order mark overrules `encoding`.
+
+    Without an encoding the text is UTF-8, and the user has no option to name another.
+    """
+    line, codec = 1, _codec(encoding or "utf-8")
+    cure = _SAVE + ", or name its encoding, as in --encoding windows-1252" * bool(encoding)
+    undecodable = f"this is not {codec.name.upper()} text; {cure}"
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     with open_bytes(path) as file:
         try:
-            chunks, _ = webencodings.iter_decode(
-                iter(lambda: file.read1(_CHUNK_BYTES), b""), "utf-8", "surrogateescape"
-            )
+            chunks, _ = webencodings.iter_decode(iter(lambda: file.read1(_CHUNK_BYTES), b""), codec, "surrogateescape")
             for chunk in map(newlines.decode, chunks):
                 if fault := _NOT_TEXT.search(chunk):
                     line += chunk.count("\n", 0, fault.start())
                     cause = "holds a NUL character, so " if fault[0] == "\0" else ""
-                    raise InputError(f"{path}, line {line}: {cause}{_NOT_UNICODE}")
+                    raise InputError(f"{path}, line {line}: {cause}{undecodable}")
                 line += chunk.count("\n")
                 yield chunk
-        except UnicodeDecodeError:
-            raise InputError(f"{path}, at or after line {line}: {_NOT_UNICODE}") from None
+        except UnicodeError:
+            raise InputError(f"{path}, at or after line {line}: {undecodable}") from None
     yield newlines.decode("", final=True)
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Stream a file's lines, empty ones included, without their line ends."""
     count, rest = 0, ""
-    for chunk in _read_chunks(path):
+    for chunk in read_chunks(path, encoding):
         lines = (rest + chunk).split("\n")
         if len(lines[0]) > MAX_ROW_CHARACTERS:  # Only a line that spans chunks can be this long.
             raise InputError(
@@ -91,10 +108,10 @@ def read_lines(path: Path) -> Iterator[str]:
         yield rest
 
 
-def read_text(path: Path) -> str:
-    """A whole file, for formats that cannot be streamed."""
+def whole_text(path: Path, pieces: Iterable[str]) -> str:
+    """A whole file from its pieces, for formats that cannot be streamed."""
     chunks, size = [], 0
-    for chunk in _read_chunks(path):
+    for chunk in pieces:
         chunks.append(chunk)
         size += len(chunk)
         if size > MAX_DOCUMENT_SIZE:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from fairseq_t2t.data.fields import field_name
-from fairseq_t2t.data.readers.row import Row
+from fairseq_t2t.data.readers.row import BadRow, Row
 from fairseq_t2t.data.readers.text import companion, in_step, read_lines
 from fairseq_t2t.errors import InputError
 
@@ -25,15 +25,19 @@ def wikibio_files(path: Path) -> tuple[Path, ...]:
     return (path, sentences, counts) if sentences and counts else (path,)
 
 
-def read_wikibio(path: Path, target_field: str) -> Iterator[Row]:
+def read_wikibio(path: Path, target_field: str, encoding: str | None) -> Iterator[Row | BadRow]:
     """One row for each infobox, with its article's first sentence under `target_field`."""
     _, *targets = wikibio_files(path)
-    streams = {path: read_lines(path)}
-    if targets:
-        streams[targets[0]] = read_lines(*targets) if len(targets) == 1 else _first_sentences(*targets)
+    streams = {file: read_lines(file, encoding) for file in (path, *targets[:1])}
+    if len(targets) == 2:
+        streams[targets[0]] = _first_sentences(streams[targets[0]], *targets)
     for number, (box, *target) in in_step(streams):
         place = f"{path}, row {number}"
-        cells = _infobox(box, place)
+        try:
+            cells = _infobox(box, place)
+        except InputError as error:
+            yield BadRow(place, {}, str(error))
+            continue
         if target_field in cells:  # Some infoboxes have a field that happens to be called `text`.
             cells[f"infobox {target_field}"] = cells.pop(target_field)
         if target:
@@ -59,8 +63,7 @@ def _infobox(line: str, place: str) -> dict[str, str]:
     return {name: " ".join(value) for name, value in words.items()}
 
 
-def _first_sentences(path: Path, counts: Path) -> Iterator[str]:
-    sentences = read_lines(path)
+def _first_sentences(sentences: Iterator[str], path: Path, counts: Path) -> Iterator[str]:
     for number, line in enumerate(map(str.strip, read_lines(counts)), 1):
         if not line:
             continue

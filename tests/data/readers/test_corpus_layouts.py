@@ -23,7 +23,7 @@ def split(folder, files):
         if content is not None:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(content, encoding="utf-8")
-    return find_split(folder, "train", 1)
+    return find_split(folder, "train")
 
 
 @pytest.mark.parametrize("files", [WIKIBIO, {"train.box": BOXES, "train.summary": "ada ran .\nbo led .\n"}])
@@ -125,6 +125,6 @@ def test_dus_lists_divide_the_official_files_by_article(tmp_path):
     lists = {"doclist-train.txt": "A\nC\n", "doclist-test.txt": "Beyoncé\n", "doclist-dev.txt": "D\n"}
     split(tmp_path, lists | {"train-v1.1.json": squad("A", "Beyoncé", "C"), "dev-v1.1.json": squad("D")})
     for name, titles in {"train": ["A", "C"], "valid": ["D"], "test": ["Beyoncé"]}.items():
-        assert [record.cells["title"] for record in find_split(tmp_path, name, 1).read(QuestionSchema())] == titles
+        assert [record.cells["title"] for record in find_split(tmp_path, name).read(QuestionSchema())] == titles
     with pytest.raises(InputError, match='the article "Z" is not in train-v1'):
         list(split(tmp_path, {"doclist-train.txt": "A\nZ\n"}).read(QuestionSchema()))

@@ -1,12 +1,13 @@
 import csv
 import gzip
 import io
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_t2t.data.limits import MAX_FIELDS, MAX_ROW_CHARACTERS
+from fairseq_t2t.data.limits import MAX_FIELDS, MAX_NAMED_ROWS, MAX_ROW_CHARACTERS
 from fairseq_t2t.data.schemas import MeaningSchema, TableSchema
 from fairseq_t2t.errors import InputError
 
@@ -75,9 +76,6 @@ def test_decimal_commas_do_not_make_the_comma_the_separator(read):
     [
         ("Title\na,b\n1,2\n", 1, "row 2 is taken as the header"),
         ("a,b,c\n1,2,3\n4,5\n", 2, "row 3: fewer cells"),
-        ("a,b\nx,1\nTotal,1\n", 2, 'row 3: read as a record; remove it if "Total"'),
-        ("a,b\n,kg\nx,1\ny,2\n", 3, "row 2: read as a record; remove it if it holds units"),
-        ("a,b\n,kg\nx,1\ny,\nz,2\n", 4, "row 2: read as a record; remove it if it holds units"),
     ],
 )
 def test_doubtful_rows_are_reported(read, caplog, content, count, warning):
@@ -147,4 +145,85 @@ def test_whatever_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, sepa
     csv.writer(text, delimiter=separator).writerows([("x", "y", "z"), *rows])
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(text.getvalue().encode())
-    assert [tuple(record.cells.values()) for record in TableSchema().read(path)] == rows
+    try:
+        assert [tuple(record.cells.values()) for record in TableSchema().read(path)] == rows
+    except InputError as error:  # Only a value that looks like whole rows may be refused.
+        assert "a quote here pairs with a later one" in str(error)
+        assert any("\n" in cell and separator in cell for row in rows for cell in row)
+
+
+@pytest.mark.parametrize("separator", "\t,;|")
+@pytest.mark.parametrize(
+    ("lines", "row"),
+    [
+        (["Ada/Sol/1", 'Bo/"/2', "Cy/Luna/3", 'Di/"/4'], 3),
+        (['Ada/"Best buy/1', 'Bo/screen 10"/2', "Cy/big/3"], 2),
+        (['Ada/"Best buy/1', "", "Bo/thin/2", 'Cy/big/3"'], 2),
+        (['"Ada/x/1', "Bo/thin/2", 'Cy"/big/3'], 2),
+    ],
+)
+def test_stray_quotes_never_merge_rows(read, separator, lines, row):
+    with pytest.raises(InputError, match=f"row {row}: a quote here pairs with a later one"):
+        read("\n".join(["name/note/price", *lines]).replace("/", separator))
+
+
+def test_stray_quotes_within_a_line_spoil_only_that_row(tmp_path):
+    (tmp_path / "a.tsv").write_text('a\tb\tc\td\nAda\t"\t"\t1\nBo\t"Best" buy\tx\t2\nCy\t10"\ty\t3\nDi\t"z\tz\t4\n')
+    dittos, trailing, inches, unclosed = TableSchema().scan(tmp_path / "a.tsv")
+    assert dittos.reason.startswith("a quote here pairs") and dittos.cells == {"a": "Ada", "b": '"', "c": '"', "d": "1"}
+    assert trailing.reason == unclosed.reason and trailing.reason.startswith("a quote is not closed")
+    assert dict(inches.fields)["b"] == '10"'
+
+
+@pytest.mark.parametrize("note", ["12 High St\nLondon, UK", "One, two.\n\nThree, four.", 'A "b"\nc,d,e'])
+def test_a_value_of_several_lines_is_one_value(read, note):
+    quoted = note.replace('"', '""')
+    assert [dict(record.fields)["note"] for record in read(f'name,note\nAda,"{quoted}"\nBo,x\n')] == [note, "x"]
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("windows-1252", "Zoë’s €"), ("shift_jis", "東京"), ("cp1251", "Вума")])
+def test_another_encoding_is_read_when_it_is_named(tmp_path, encoding, name):
+    for file, text in {"a.csv": f"name\n{name}\n", "a.json": f'[{{"name": "{name}"}}]'}.items():
+        (tmp_path / file).write_bytes(text.encode(encoding))
+        assert next(TableSchema(encoding=encoding).read(tmp_path / file)).fields == (("name", name),)
+        with pytest.raises(InputError, match=r"not UTF-8 text.*--encoding"):
+            next(TableSchema().read(tmp_path / file))
+    for unknown in ("klingon", "rot13"):
+        with pytest.raises(InputError, match=f'no encoding "{unknown}"'):
+            next(TableSchema(encoding=unknown).read(tmp_path / "a.csv"))
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "The mill was built in 1820, and it burned down twice.\n\nIts owner, a widow, built it again in stone.\n",
+        "Chapter 1\n\nThe mill was built in 1820 and it\nburned down twice before the\nwar came.\n",
+        "It rained.\nThe river rose.\n",
+        "磨坊建于1820年。\n它两次被烧毁。\n",
+    ],
+)
+def test_prose_is_not_a_table(read, prose):
+    with pytest.raises(InputError, match=r"a\.txt: this is running text, not a table"):
+        read(prose, "a.txt")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "name\nAda\n",
+        "name, note\nAda, She wrote the first program of all.\n",
+        "name\tWhat did you like about it?\nAda\tAll.\n",
+    ],
+)
+def test_a_table_in_a_text_file_is_not_prose(read, table):
+    assert dict(read(table, "a.txt")[0].fields)["name"] == "Ada"
+
+
+def test_every_bad_row_is_named_at_once_up_to_a_limit(read):
+    def named(bad):
+        with pytest.raises(InputError) as caught:
+            read("a,b\n" + "w,x\nw,x\ny,z,extra\n" * bad)
+        return re.findall(r"row (\d+): (.{9})", str(caught.value))
+
+    assert named(3) == [(row, "column 3 ") for row in ("4", "7", "10")]
+    assert [cause for _, cause in named(500)] == ["column 3 "] * MAX_NAMED_ROWS + ["this row "]

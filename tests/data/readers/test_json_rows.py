@@ -23,6 +23,7 @@ def read(folder, name, content):
         ("rows.txt", f"{FIRST}\n{SECOND}"),
         ("rows.json", f"\ufeff[{FIRST}, {SECOND}]"),
         ("rows.json", f"{FIRST}\n{SECOND}"),
+        ("rows", f"[\n{FIRST},\n{SECOND}\n]"),
         ("ROWS.JSON", f'{{"version": 2, "data": [{FIRST}, {SECOND}]}}'),
         ("rows.json", f'{{"shops": [{FIRST}, {SECOND}]}}'),
     ],
@@ -46,7 +47,7 @@ def test_values_stay_as_typed_in_every_layout(tmp_path, name, content):
         ("a.jsonl", '{"a": 1, "a": 2}', 'row 1: the key "a" is used twice'),
         ("a.jsonl", '{"a": 1, "A ": 2}', 'row 1: the name "A" is used twice'),
         ("a.jsonl", '{"a": "\\ud83d"}', "row 1: .* half of a Unicode character"),
-        ("a.jsonl", '{"a": 1, "text": ["x", "y"]}', 'row 1: "text" must be one text'),
+        ("a.jsonl", '{"a": 1, "text": {"x": "y"}}', 'row 1: "text" must be one text'),
         ("a.json", '{"name": {"0": "Ada", "1": "Bo"}}', "one record or many"),
         ("a.json", '{"count": 1, "shops": [{"a": 1}]}', "one record or many"),
         pytest.param("a.jsonl", '{"a":' * 40 + "1" + "}" * 40, "row 1: .* nested deeper", id="nested"),
@@ -56,6 +57,13 @@ def test_values_stay_as_typed_in_every_layout(tmp_path, name, content):
 def test_a_fault_is_named_with_its_row(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, content)
+
+
+def test_a_broken_line_spoils_only_its_row(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"a": 1}\n{"a": \n[]\n{"a": 4}\n')
+    first, broken, listed, last = TableSchema().scan(tmp_path / "a.jsonl")
+    assert (first.fields, last.fields) == ((("a", "1"),), (("a", "4"),))
+    assert "not valid JSON" in broken.reason and "must be a JSON object" in listed.reason
 
 
 def test_a_document_past_the_limit_is_refused(tmp_path, monkeypatch):

@@ -1,11 +1,13 @@
 import gzip
 from datetime import date, datetime, time, timedelta
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from fairseq_t2t.data.readers.number_format import show_date, show_number
 from fairseq_t2t.data.schemas import TableSchema
@@ -68,6 +70,12 @@ def test_the_sheet_with_the_data_is_chosen_and_the_others_are_reported(tmp_path,
         ("=1+1", "General", "row 2: the formula in B2 has no saved result"),
         ("#DIV/0!", "General", "row 2: B2 shows the error"),
         (1.5, "# ?/?", "row 2: the number format"),
+        (45322, '[$-411]ggge"年"m"月"d"日"', "row 2: the number format of B2"),
+        (45322, "ggge", "row 2: the number format of B2"),
+        (45322, "d/m/bbbb", "row 2: the number format of B2"),
+        (45322, "[$-1070000]d/m/yyyy", "row 2: the number format of B2"),
+        (45322, "[$-60401]d/m/yyyy", "row 2: the number format of B2"),
+        (12, "[DBNum1]General", "row 2: the number format of B2"),
     ],
 )
 def test_a_cell_that_would_be_misread_is_refused(tmp_path, value, code, message):
@@ -75,6 +83,55 @@ def test_a_cell_that_would_be_misread_is_refused(tmp_path, value, code, message)
     book.active["B2"].number_format = code
     with pytest.raises(InputError, match=message):
         read(book, tmp_path)
+
+
+@pytest.mark.parametrize("code", [*range(27, 37), *range(50, 59), 71, 81])
+def test_a_date_in_a_regions_own_format_is_never_read_as_a_number(tmp_path, code):
+    book = workbook(["a", "b"], ["x", 45322], ["y", 7])
+    book.active["B2"].number_format = "0"
+    book.active["B2"]._style.numFmtId = code
+    book.save(tmp_path / "a.xlsx")
+    bad, good = TableSchema().scan(tmp_path / "a.xlsx")
+    assert bad.reason.startswith("the number format of B2") and good.fields == (("a", "y"), ("b", "7"))
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_escapes_are_read_as_the_characters_that_they_stand_for(tmp_path, shared):
+    stored, path = "a_x000A_b_x000D__x000A_c_xD83C__xDF77_ _x005F_x000A_", tmp_path / "a.xlsx"
+    workbook(["note"], [stored]).save(path)
+    if shared:  # As Excel stores text.
+        with ZipFile(path) as book:
+            parts = {name: book.read(name).decode() for name in book.namelist()}
+        sheet, inline = "xl/worksheets/sheet1.xml", f't="inlineStr"><is><t>{stored}</t></is>'
+        assert inline in parts[sheet]
+        parts[sheet] = parts[sheet].replace(inline, 't="s"><v>0</v>')
+        parts["xl/sharedStrings.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>{stored}</t></si></sst>'
+        listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+        parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", listed)
+        with ZipFile(path, "w") as book:
+            for name, text in parts.items():
+                book.writestr(name, text)
+    assert next(TableSchema().read(path)).fields == (("note", "a\nb\nc🍷 _x000A_"),)
+
+
+def test_hidden_rows_and_columns_are_left_out_and_counted(tmp_path, caplog):
+    rows = [["name", "cost", "margin", "city"], ["Ada", 1, "=B2*2", "Köln"], ["Bo", 2, 3], ["Cy", 3, 4, "Bonn"], ["Di"]]
+    book = workbook(*rows)
+    book.active.merge_cells("D2:D3")
+    book.active.column_dimensions.group("B", "C", hidden=True)
+    book.active.row_dimensions[2].hidden = book.active.row_dimensions[5].hidden = True
+    book.save(tmp_path / "a.xlsx")
+    records = list(TableSchema().read(tmp_path / "a.xlsx"))
+    assert [record.cells for record in records] == [{"name": "Bo", "city": "Köln"}, {"name": "Cy", "city": "Bonn"}]
+    assert records[1].place.endswith("row 4")
+    assert "hidden cells are left out (rows: 2, columns: 2)" in caplog.text
+
+
+def test_the_lower_row_of_a_merged_header_names_the_columns(tmp_path):
+    book = workbook(["name", "Price", None, "text"], [None, "bottle", "case"], ["Ada", 9, 50, "Hello."])
+    for cells in ("A1:A2", "B1:C1", "D1:D2"):
+        book.active.merge_cells(cells)
+    assert read(book, tmp_path) == [{"name": "Ada", "bottle": "9", "case": "50"}]
 
 
 def test_an_empty_cut_off_or_oversized_workbook_is_refused(tmp_path, monkeypatch):
@@ -120,6 +177,8 @@ def test_number_formats(value, code, shown):
     [
         (datetime(2019, 3, 4), "mm-dd-yy", "2019-03-04"),
         (datetime(2019, 3, 4), "dd/mm/yy;@", "04/03/19"),
+        (datetime(2019, 3, 4), "[$-1010409]d/m/yyyy", "4/3/2019"),
+        (datetime(2019, 3, 4), 'yyyy"年"m"月"d"日"', "2019年3月4日"),
         (datetime(2019, 3, 4), '[$-409]dddd", "mmm\\ d', "Monday, Mar 4"),
         (datetime(2019, 3, 4, 0, 5), "m/d/yyyy h:mm AM/PM", "3/4/2019 12:05 AM"),
         (time(0, 3, 15, 500_000), "mm:ss.0", "03:15.5"),
