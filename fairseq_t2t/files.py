@@ -13,7 +13,7 @@ from fairseq_t2t.errors import InputError
 
 
 def model_files(model: str | os.PathLike[str]) -> list[Path]:
-    """The files of a model, or of an ensemble joined by `:`."""
+    """One file, or several joined by `:`, as are the models of an ensemble and parallel references."""
     return [Path(model)] if Path(model).exists() else list(map(Path, str(model).split(os.pathsep)))
 
 

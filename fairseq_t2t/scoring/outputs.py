@@ -1,29 +1,29 @@
 """Reading a system's outputs, and finding the one for each item."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
 from fairseq_t2t.data.fields import as_text, by_name, compose
+from fairseq_t2t.data.layouts import GENERATED, in_series
 from fairseq_t2t.data.readers.formats import read_rows
-from fairseq_t2t.data.readers.row import Row
+from fairseq_t2t.data.readers.row import Row, refusing_bad
 from fairseq_t2t.data.records import Fields
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.scoring.references import References, Texts, is_table, read_texts, without_spare_lines
 
 logger = logging.getLogger(__name__)
 
-_COLUMNS = ("generated", "output")  # Ours, and the E2E challenge's.
+_COLUMNS = (GENERATED, "output")  # Ours, and the E2E challenge's.
 
 
 def read_hypotheses(given: Texts, references: References, name: str) -> tuple[str, list[str]]:
     """A name for the outputs, and one hypothesis for each item, from one output for each row or for each item."""
     rows: list[Row] = []
     if isinstance(given, str | PathLike) and is_table(Path(given), _COLUMNS):
-        name, rows = str(given), list(read_rows(Path(given), _COLUMNS, _COLUMNS[0]))
+        name, rows = str(given), list(refusing_bad(read_rows(Path(given), _COLUMNS, GENERATED)))
         texts = _column(rows)
     else:
         name, texts = read_texts(given, name)
@@ -49,7 +49,7 @@ def read_hypotheses(given: Texts, references: References, name: str) -> tuple[st
 def _column(rows: Sequence[Row]) -> list[str]:
     names = by_name(rows[0].cells, rows[0].place)
     # If its input had a `generated` column, `generate` wrote `generated_2` after it.
-    ours = [name for name in names if re.fullmatch(r"generated(_\d+)?", name)]
+    ours = in_series(names, GENERATED)
     column = ours[-1] if ours else "output"
     if len(ours) > 1:
         logger.warning('%s: scoring the column "%s", the last of %s', rows[0].place, column, ", ".join(ours))

@@ -7,11 +7,12 @@ from functools import cache
 from typing import Literal
 
 from fairseq_t2t.scoring import treebank
+from fairseq_t2t.scoring.scripts import script_tokens, script_words
 
 Tokenizer = Callable[[str], list[str]]
 Grouping = Literal["record", "row", "sentence"]
 
-REVISION = 1
+REVISION = 2
 """In every signature. Raise it with any change that can move a score."""
 METEOR_TIMEOUT = 60.0
 
@@ -34,6 +35,10 @@ def mteval_tokens(text: str) -> list[str]:
 def coco_tokens(text: str) -> list[str]:
     """The COCO caption scorer's tokens: Treebank tokens without punctuation."""
     return [token for token in treebank.tokenize(text) if token not in _PUNCTUATION]
+
+
+def for_other_scripts(published: Tokenizer) -> Tokenizer:
+    return script_words if published is coco_tokens else script_tokens
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,10 @@ from fairseq_t2t.scoring.metrics.nist import nist
 from fairseq_t2t.scoring.metrics.parent import parent
 from fairseq_t2t.scoring.metrics.rouge import rouge_4, rouge_l
 from fairseq_t2t.scoring.outputs import read_hypotheses
-from fairseq_t2t.scoring.protocols import METEOR_TIMEOUT, PROTOCOLS, REVISION, Tokenizer
+from fairseq_t2t.scoring.protocols import METEOR_TIMEOUT, PROTOCOLS, REVISION, Tokenizer, for_other_scripts
 from fairseq_t2t.scoring.references import File, ReferenceInput, References, Texts, read_references
 from fairseq_t2t.scoring.results import Scores, SystemScores
+from fairseq_t2t.scoring.scripts import items_in_other_scripts
 
 if TYPE_CHECKING:
     from fairseq_t2t.scoring.facts import FactChecker, FactSummary
@@ -41,11 +42,13 @@ def score(
     meteor: bool = True,
     meteor_timeout: float = METEOR_TIMEOUT,
     collapse_repeats: bool = False,
+    encoding: str = "utf-8",
 ) -> Scores:
     """Score one system. The options are those of `fairseq-t2t score`, and docs/scoring.md describes them.
 
-    `references` is a path, or a list of texts, of each item's texts, or of records. Each of `outputs` is one seed's
-    path or list of raw texts. `against` lists another system's outputs in the same way, for a significance test.
+    `references` is a path, or a list of texts, of each item's texts, of records, or of the `Path`s of parallel
+    files. Each of `outputs` is one seed's path or list of raw texts. `against` lists another system's outputs in the
+    same way, for a significance test.
     """
     if protocol not in PROTOCOLS:
         raise InputError(f'there is no protocol "{protocol}"; choose one of {", ".join(PROTOCOLS)}')
@@ -54,14 +57,15 @@ def score(
     if not 0 < meteor_timeout <= _LONGEST_TIMEOUT:
         raise InputError(f"--meteor-timeout is {meteor_timeout:g}; give seconds above 0 and up to {_LONGEST_TIMEOUT:,}")
     recipe = PROTOCOLS[protocol]
-    gold = read_references(references, recipe.grouping, sources, target_field, ignore_fields)
+    gold = read_references(references, recipe.grouping, sources, target_field, ignore_fields, encoding)
     runs = [*outputs, *([against] if isinstance(against, str | PathLike) else against)]
     names, hypotheses = zip(
         *(read_hypotheses(run, gold, f"outputs {number}") for number, run in enumerate(runs, 1)), strict=True
     )
     checker = None if facts is None else _fact_checker(facts, gold, target_field)
 
-    segments = cache(partial(_segments, gold, hypotheses, collapse_repeats, "parent" in recipe.metrics))
+    others = items_in_other_scripts(map(gold.of_item, gold.items))
+    segments = cache(partial(_segments, gold, others, hypotheses, collapse_repeats, "parent" in recipe.metrics))
     computed, skipped = _compute(recipe.metrics, segments, meteor_timeout if meteor else None)
 
     def system(files: range) -> SystemScores:
@@ -75,7 +79,8 @@ def score(
         p_values.update(significance.p_values(statistics, len(outputs)))
     signature = [
         protocol,
-        f"items:{len(gold.items)}|refs:{len(gold.texts)}|group:{recipe.grouping}|{recipe.settings}",
+        f"items:{len(gold.items)}|refs:{sum(map(len, gold.texts))}|group:{recipe.grouping}|{recipe.settings}",
+        f"other-script:{sum(others)}" if any(others) else "",
         "repeats:collapsed" if collapse_repeats else "",
         "meteor:1.5-norm" if "meteor" in computed else "",
         f"test:ar-{significance.TRIALS}-seed{significance.SEED}" if theirs else "",
@@ -111,19 +116,25 @@ def _compute(
 
 
 def _segments(
-    gold: References, hypotheses: Sequence[Sequence[str]], collapse: bool, with_values: bool, tokenizer: Tokenizer
+    gold: References,
+    others: Sequence[bool],
+    hypotheses: Sequence[Sequence[str]],
+    collapse: bool,
+    with_values: bool,
+    published: Tokenizer,
 ) -> list[Segment]:
+    """`others` says which items are in another script than the published tokeniser's."""
     segments = []
-    for rows, texts in zip(gold.items, zip(*hypotheses, strict=True), strict=True):
-        values = []
+    for rows, other, texts in zip(gold.items, others, zip(*hypotheses, strict=True), strict=True):
+        tokenizer, references, values = for_other_scripts(published) if other else published, gold.of_item(rows), []
         if with_values and gold.records:
             # A value is too short to show whether it is tokenised; its reference does.
-            split = treebank.keep_tokens if treebank.is_tokenized(gold.texts[rows[0]]) else tokenizer
+            split = treebank.keep_tokens if not other and treebank.is_tokenized(references[0]) else tokenizer
             values = [
                 (split if value == value.lower() else tokenizer)(value) for _, value in gold.records[rows[0]].fields
             ]
         tokens = [without_repeats(tokenizer(text)) if collapse else tokenizer(text) for text in texts]
-        segments.append(Segment([tokenizer(gold.texts[row]) for row in rows], tokens, values))
+        segments.append(Segment(list(map(tokenizer, references)), tokens, values, other))
     return segments
 
 

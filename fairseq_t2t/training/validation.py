@@ -13,6 +13,7 @@ from fairseq_t2t.data.batches import Batch, batch
 from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.vocabulary import Vocabulary
 from fairseq_t2t.scoring.facts import FactReport
+from fairseq_t2t.scoring.scripts import in_other_script, script_tokens
 
 CHECKED_LOSS = "checked_loss"
 _PRICE = 10  # One false text in ten outweighs a bit of loss for each word.
@@ -46,13 +47,17 @@ def describe(example: Example) -> str:
 
 def bleu_counts(texts: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, int]:
     """The counts behind lower-cased sacrebleu against all of each text's references."""
-    score = BLEU(lowercase=True, force=True).corpus_score(texts, list(zip_longest(*references)))
+    items = [[text, *own] for text, own in zip(texts, references, strict=True)]
+    items = [[" ".join(script_tokens(text)) for text in item] if in_other_script(item[1:]) else item for item in items]
+    hypotheses, *streams = zip_longest(*items)
+    score = BLEU(lowercase=True, force=True).corpus_score(hypotheses, streams)
     return dict(zip(_COUNTS, [*score.counts, *score.totals, score.sys_len, score.ref_len], strict=True))
 
 
 def bleu_score(counts: Mapping[str, float]) -> Any:
     values = [int(counts[name]) for name in _COUNTS]
-    return BLEU.compute_bleu(values[:4], values[4:8], values[8], values[9], smooth_method="exp")
+    # The effective order matters only where no text has four words, and spares those as long as their references.
+    return BLEU.compute_bleu(values[:4], values[4:8], *values[8:], "exp", effective_order=values[8] >= values[9])
 
 
 def log_bleu(logging_outputs: Sequence[Mapping[str, Any]]) -> None:

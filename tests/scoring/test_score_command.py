@@ -97,6 +97,50 @@ def test_references_score_the_same_however_they_were_saved():
         assert result(f"{given} out.txt") == result("refs.csv out.txt")
 
 
+FIRST, OTHER, SECOND = (text for _, text in ROWS)
+MR, OTHER_MR, _ = (mr for mr, _ in ROWS)
+
+
+def json_lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+LAYOUTS = {
+    "columns.csv": f'mr,ref,Ref 2\n"{MR}",{FIRST},"{SECOND}"\n"{OTHER_MR}",{OTHER},\n',
+    "numbered.csv": f'name,text1,text2\nAromi,{FIRST},"{SECOND}"\nZoë,,{OTHER}\n',
+    "list.jsonl": json_lines({"mr": MR, "ref": [FIRST, SECOND]}, {"mr": OTHER_MR, "ref": OTHER}),
+    "gem.jsonl": json_lines(
+        {"meaning_representation": MR, "target": FIRST, "references": [FIRST, SECOND]},
+        {"meaning_representation": OTHER_MR, "target": OTHER, "references": []},
+    ),
+    "tabbed.txt": f"{FIRST}\t{SECOND}\n{OTHER}\n",
+}
+
+
+@pytest.mark.parametrize("given", [*LAYOUTS, "ref0 ref1", "ref1 ref0", "ref0", "ref", "a.txt:b.txt"])
+def test_every_layout_of_several_references_scores_alike(given):
+    for name, text in LAYOUTS.items():
+        write(name, text)
+    for first, second in (("ref0", "ref1"), ("a.txt", "b.txt")):
+        write(first, f"{FIRST}\n{OTHER}\n")
+        write(second, f"{SECOND}\n\n")
+    assert result(f"{given} out.txt") == result("refs.csv out.txt")
+    assert result(f"{given} {write('best.txt', SECOND + chr(10) + OTHER)}")["scores"]["bleu"] == 100
+
+
+def test_a_numbered_file_of_another_length_is_not_a_parallel_reference():
+    write("ref1.txt", f"{FIRST}\n{OTHER}\n")
+    write("ref2.txt", f"{SECOND}\n")
+    assert "|refs:2|" in result("ref1.txt out.txt")["signature"]
+    with pytest.raises(InputError, match="must match row for row"):
+        result("ref1.txt ref2.txt out.txt")
+
+
+def test_the_encoding_is_that_of_the_references():
+    write("old.csv", FILES["refs.csv"], "cp1252")
+    assert result("old.csv out.txt --encoding windows-1252") == result("refs.csv out.txt")
+
+
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("name", ["refs.csv", "table.jsonl", "questions.csv", "people.box"])
 def test_what_generate_prints_or_writes_scores_against_its_input(name, protocol):
@@ -175,7 +219,6 @@ def test_facts_are_checked_once_for_each_item():
         ("refs.csv absent.txt", "e2e", "absent.txt: no such file"),
         ("refs.csv refs.csv", "e2e", 'refs.csv, row 2: there is no "generated" column'),
         ("unlabelled.csv one.txt", "e2e", 'there is no "ref" column'),
-        ("written.csv one.txt", "wikibio", "give the file they were generated from"),
         ("out.txt out.txt", "squad-grouped", "give them with --sources"),
         ("out.txt out.txt --sources one.txt", "squad-grouped", "1 sources for 2 references"),
         ("out.txt out.txt --sources out.txt", "squad", "drop --sources"),
@@ -188,7 +231,6 @@ def test_bad_input_is_refused_with_its_cause(arguments, protocol, message):
     write("one.txt", "A pub.\n")
     write("empty.txt", "")
     write("unlabelled.csv", "mr\nname[Aromi]\n")
-    write("written.csv", "name,text,generated\nAda,Ada writes.,Ada.\n")
     with pytest.raises(InputError, match=message):
         lines(arguments, protocol)
 

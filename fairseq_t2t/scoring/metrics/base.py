@@ -22,6 +22,7 @@ class Segment:
     hypotheses: Sequence[Tokens]
     values: Sequence[Tokens] = ()
     """The value of each of the record's fields."""
+    other_script: bool = False
 
 
 @dataclass(frozen=True)

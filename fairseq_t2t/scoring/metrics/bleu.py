@@ -17,12 +17,16 @@ ORDER = 4
 def bleu(segments: Sequence[Segment], smoothing: str = "none", lower_orders: bool = False) -> Statistics:
     """BLEU-4 as `bleu`, with `bleu_1` to `bleu_3` before it if `lower_orders` is set."""
     orders = {f"bleu_{order}": order for order in range(1, ORDER) if lower_orders} | {"bleu": ORDER}
+    # Sentences in other scripts often have under four words. Texts as long as those get sacrebleu's effective order.
+    other_script = any(segment.other_script for segment in segments)
 
     def formula(means: list[float]) -> dict[str, float]:
         length, closest, *counts = (round(mean * len(segments)) for mean in means)
         matches, totals = counts[:ORDER], counts[ORDER:]
         return {
-            name: BLEU.compute_bleu(matches[:n], totals[:n], length, closest, smoothing, max_ngram_order=n).score
+            name: BLEU.compute_bleu(
+                matches[:n], totals[:n], length, closest, smoothing, None, other_script and length >= closest, n
+            ).score
             for name, n in orders.items()
         }
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from rapidfuzz.distance import LCSseq
 
 from fairseq_t2t.scoring.metrics.base import Segment, Statistics, Tokens, averaged
+from fairseq_t2t.scoring.scripts import is_word
 
 BETA = 1.2
 
@@ -26,7 +27,11 @@ def _lcs_f(hypothesis: Tokens, references: Sequence[Tokens]) -> float:
 
 
 def rouge_4(segments: Sequence[Segment]) -> Statistics:
-    """rouge-score's F1 over stemmed words, against the best reference."""
+    """rouge-score's F1 over stemmed words, against the best reference.
+
+    Its stemmer keeps only A to Z and digits, so words in other scripts stay whole. Their sentences often have under
+    four words, and then the order is the length of the shortest reference.
+    """
     # Imported here, since NLTK takes longer to load than other protocols take to count.
     from nltk.stem.porter import PorterStemmer
     from rouge_score.rouge_scorer import RougeScorer
@@ -35,15 +40,17 @@ def rouge_4(segments: Sequence[Segment]) -> Statistics:
     # Stemming is most of the work, so each distinct word is stemmed once and the scorer is handed the stems.
     stemmer = PorterStemmer()
     stem = cache(lambda token: tokenize(token, stemmer))
-    scorer = RougeScorer(["rouge4"], tokenizer=SimpleNamespace(tokenize=lambda stems: stems))
+    as_given = SimpleNamespace(tokenize=lambda stems: stems)
+    scorers = {order: RougeScorer([f"rouge{order}"], tokenizer=as_given) for order in range(1, 5)}
 
-    def stemmed(texts: Sequence[Tokens]) -> list[list[str]]:
+    def stemmed(texts: Sequence[Tokens], other_script: bool) -> list[list[str]]:
+        if other_script:
+            return [list(filter(is_word, tokens)) for tokens in texts]
         return [[part for token in tokens for part in stem(token)] for tokens in texts]
 
     scores = []
     for segment in segments:
-        references = stemmed(segment.references)
-        scores.append(
-            [[100 * scorer.score_multi(references, h)["rouge4"].fmeasure] for h in stemmed(segment.hypotheses)]
-        )
+        references, hypotheses = (stemmed(t, segment.other_script) for t in (segment.references, segment.hypotheses))
+        order = max(1, min(4, *map(len, references))) if segment.other_script else 4
+        scores.append([[100 * scorers[order].score_multi(references, h)[f"rouge{order}"].fmeasure] for h in hypotheses])
     return averaged(scores, "rouge_4")
