@@ -3,7 +3,7 @@
 Punctuation that touches a neighbour carries a joiner on that side. Words never do, so a word is the same token in
 the record and in the text. Marks inside a word stay there: `O'Neill`, `20-25`, `3.5` and `AB-007` are one token each.
 In a script without spaces, each character is a token with a joiner on both sides, and a space beside one is a token.
-The one thing lost is the kind and amount of white space, which comes back as a single space.
+A target's line breaks are tokens too. Any other white space comes back as a single space.
 """
 
 from collections.abc import Container, Iterable
@@ -25,6 +25,7 @@ _PIECE = regex.compile(
 )
 _PART = regex.compile(rf"\d+(?:[.,]\d+)*|[^\W\d_{UNSPACED}]+|\X")
 _JOINS = regex.compile(f"{JOINER} {JOINER}?| {JOINER}|{JOINER}")
+_BREAK = regex.compile(r"(\n\s*)")
 _MOST_PARTS = 32  # of a source word that is looked for inside a longer one
 
 
@@ -56,6 +57,11 @@ def _words(text: str) -> list[str]:
 def tokenise_target(text: str, source_words: Container[str], whole_runs: bool = False) -> list[str]:
     """Also cut source words out of longer ones, as in `12.5kg` or `Paris-based`, so that they can be copied."""
     tokens: list[str] = []
+    if "\n" in text:
+        for i, part in enumerate(_BREAK.split(text.strip())):
+            breaks = [JOINER + "\n" * part.count("\n") + JOINER]
+            tokens += breaks if i % 2 else tokenise_target(part, source_words, whole_runs)
+        return tokens
     for token in tokenise(text, whole_runs):
         if token in source_words or (token.isascii() and token.isalpha()) or JOINER in token:
             tokens.append(token)
@@ -66,6 +72,11 @@ def tokenise_target(text: str, source_words: Container[str], whole_runs: bool = 
 
 def detokenise(tokens: Iterable[str]) -> str:
     return _JOINS.sub("", " ".join(filter(None, tokens))).replace(_GAP, " ")
+
+
+def one_line(text: str) -> str:
+    """A text for output that has one line for each."""
+    return _BREAK.sub(" ", text) if "\n" in text else text
 
 
 def without_repeats(tokens: list[str]) -> list[str]:
@@ -96,7 +107,7 @@ def word_numbers(tokens: Iterable[str]) -> list[int]:
     for token in tokens:
         if token:
             number += not (joined or token.startswith(JOINER))
-            joined = token.endswith(JOINER) and _GAP not in token
+            joined = token.endswith(JOINER) and _GAP not in token and "\n" not in token
         numbers.append(number)
     return numbers
 

@@ -125,7 +125,7 @@ def supplied_vocabulary(path: Path, counts: Counts) -> Vocabulary:
     if not listed:
         raise InputError(f"{path}: the vocabulary file is empty; list one word on each line")
     allowed = set(listed).difference(SPECIALS)
-    joined = [token for token in _frequent(counts.words, 1) if bare(token) in allowed]
+    joined = [token for token in _frequent(counts.words, 1) if bare(token) in allowed or bare(token).isspace()]
     words = _distinct([word for word in listed if word in allowed], joined)
     return _with_labels(words, len(words), counts)
 

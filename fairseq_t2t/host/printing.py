@@ -10,6 +10,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import BaseScorer, register_scorer
 from torch import Tensor
 
+from fairseq_t2t.data.tokens import one_line
 from fairseq_t2t.data.vocabulary import EOS, SPECIALS
 from fairseq_t2t.training.validation import bleu_counts, bleu_score
 
@@ -34,11 +35,11 @@ class PrintingDictionary(Dictionary):
 
     def hold(self, line: str, tokens: int = 0) -> Tensor:
         """Ids that `string` turns into the line. There are as many as it has tokens, since fairseq counts them."""
-        self._lines.append(line)
+        self._lines.append(line if isinstance(line, Reference) else one_line(line))
         return torch.tensor([len(SPECIALS) + len(self._lines) - 1] + [EOS] * tokens)
 
     def hold_references(self, every: list[str]) -> Tensor:
-        line = Reference(every[0] if every else "")
+        line = Reference(one_line(every[0]) if every else "")
         line.every = every
         return self.hold(line)
 
