@@ -22,6 +22,7 @@ from typing import IO, Any, NamedTuple
 import msgspec
 import numpy as np
 
+from fairseq_t2t.data.doubts import recorded_warnings, warn_once
 from fairseq_t2t.data.examples import Example
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.vocabulary import Counts
@@ -75,6 +76,7 @@ class Index:
     blanked: int = 0  # examples that are copies of a row, with blank cells
     dropped: int = 0  # rows that repair left out
     repairs: list[Sequence[str]] = field(default_factory=list)  # each row's place and text, the change and its reason
+    warnings: list[str] = field(default_factory=list)  # the readers'
 
     def merge(self, other: "Index") -> None:
         for name in ("sizes", "source_lengths", "target_lengths", "shortened", "repairs"):
@@ -129,17 +131,20 @@ def tokenised(job: Callable[[], Job], path: Path | None) -> TokenisedSplit:
         if path.exists():
             try:
                 with path.open("rb") as file:
-                    return TokenisedSplit(file)
+                    split = TokenisedSplit(file)
+                for message in split.index.warnings:
+                    warn_once(message)
+                return split
             except (ValueError, TypeError, KeyError, AttributeError, msgspec.DecodeError):
                 logger.warning(f"{path} is damaged, and is made again")
         logger.info(f"tokenising into {path}")
         with atomic_path(path) as partial, partial.open("w+b") as file:
-            split = _write(file, job())
+            split = _write(file, job)
         for stale in set(path.parent.glob(path.name.split("-")[0] + "-*")) - {path}:
             stale.unlink(missing_ok=True)
         return split
     with tempfile.TemporaryFile() as temporary:
-        return _write(temporary, job())
+        return _write(temporary, job)
 
 
 def _usable(folder: Path) -> bool:
@@ -152,12 +157,15 @@ def _usable(folder: Path) -> bool:
     return True
 
 
-def _write(file: IO[bytes], job: Job) -> TokenisedSplit:
+def _write(file: IO[bytes], make_job: Callable[[], Job]) -> TokenisedSplit:
     index, total = Index(), hashlib.sha256()
-    for encoded, part in _encoded_chunks(job):
-        file.write(encoded)
-        total.update(encoded)
-        index.merge(part)
+    with recorded_warnings() as warnings:
+        job = make_job()
+        for encoded, part in _encoded_chunks(job):
+            file.write(encoded)
+            total.update(encoded)
+            index.merge(part)
+    index.warnings = list(warnings)
     index.digest = total.hexdigest()
     index.learned = job.learned
     start = file.tell()
