@@ -14,6 +14,7 @@ import torch
 
 import fairseq_t2t.plugin  # noqa: F401
 from fairseq_t2t.data.examples import Example
+from fairseq_t2t.data.readers.frames import frame_rows, is_frame
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.texts import Text
@@ -72,19 +73,22 @@ class TextModel:
 
     def __init__(self, task: TextTask, models: Sequence[CopyModel]) -> None:
         self.task, self.models = task, models
-        self.schema = task.schema(task.cfg)
+        self.schema = task.reader
         self.search = task.search
 
     def generate(self, records: Iterable[Mapping[str, object] | str], **search: Any) -> list[Generation]:
-        """One result for each record: a dict, a JSON object or a meaning representation."""
+        """One result for each record: a dict, a JSON object, a meaning representation, or a DataFrame's row."""
         if isinstance(records, str | Mapping):
             raise InputError("generate takes a list of records; put a single one in a list")
-        parsed = (self.schema.parse(record, f"record {i}") for i, record in enumerate(records, 1))
+        rows = frame_rows(records) if is_frame(records) else records
+        parsed = (self.schema.parse(record, f"record {i}") for i, record in enumerate(rows, 1))
         return list(self.stream(parsed, **search))
 
-    def generate_file(self, path: str | os.PathLike[str], **search: Any) -> Iterator[Generation]:
+    def generate_file(
+        self, path: str | os.PathLike[str], encoding: str = "utf-8", **search: Any
+    ) -> Iterator[Generation]:
         """One result for each row of a file, in order, without holding the file in memory."""
-        return self.stream(self.schema.read(Path(path)), **search)
+        return self.stream(replace(self.schema, encoding=encoding).read(Path(path)), **search)
 
     def stream(self, records: Iterable[Record], **search: Any) -> Iterator[Generation]:
         generator = self.task.generator(self.models, self.search.changed(**search) if search else self.search)

@@ -10,12 +10,14 @@ import logging
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
 import fairseq_t2t
 from fairseq_t2t.data.corpus import find_split
+from fairseq_t2t.data.tokens import one_line
 from fairseq_t2t.scoring import score
 
 
@@ -29,6 +31,7 @@ def train(recipe: dict, args: argparse.Namespace, extra: list[str], seed: int, f
         sys.exit("this recipe starts from pretrained vectors; give their file with --vectors")
     flags = [args.vectors if flag == "{vectors}" else flag for flag in flags]
     own = [args.data, "--user-dir", "fairseq_t2t", "--seed", seed, "--save-dir", folder, "--no-epoch-checkpoints"]
+    own += ["--encoding", args.encoding]
     finished = folder / "finished"
     if finished.exists() and finished.read_text() == shlex.join(flags + extra):
         return
@@ -43,8 +46,11 @@ def train(recipe: dict, args: argparse.Namespace, extra: list[str], seed: int, f
 
 def report(recipe: dict, args: argparse.Namespace, folders: list[Path], changed: bool) -> None:
     checkpoints = [folder / "checkpoint_best.pt" for folder in folders]
-    task = fairseq_t2t.load(checkpoints[0]).task
-    records = list(find_split(args.data, args.split, 1).read(task.schema(task.cfg), need_target=True))
+    task, *others = (fairseq_t2t.load(path).task for path in checkpoints)
+    split, *rest = (find_split(args.data, args.split, each.shares(each.stored)) for each in (task, *others))
+    if any(other != split for other in rest):
+        sys.exit(f"these runs split {args.data} in different ways, so they share no test set; choose a new --runs")
+    records = list(split.read(replace(task.reader, encoding=args.encoding), need_target=True))
     # A paper's figure is shown only beside a run of the same recipe on as much data.
     comparable = args.split == "test" and not changed and task.stored["rows"] >= recipe.get("published_rows", 0)
     print(f"{args.recipe}: {task.stored['rows']:,} training rows, {args.split} set, seeds {args.seeds}")
@@ -55,7 +61,7 @@ def report(recipe: dict, args: argparse.Namespace, folders: list[Path], changed:
                 results = fairseq_t2t.load(path, ema=weights == "EMA").stream(records, **search)
                 outputs.append([result.text for result in results])
                 kept = path.with_name(f"{args.split}.{name.replace(' ', '')}.{weights}.txt")
-                kept.write_text("".join(f"{text}\n" for text in outputs[-1]), encoding="utf-8")
+                kept.write_text("".join(f"{one_line(text)}\n" for text in outputs[-1]), encoding="utf-8")
             for protocol in listed(recipe["protocol"]):
                 scores = score(records, *outputs, protocol=protocol, facts=task.checker, meteor=not args.no_meteor)
                 print(f"\n{name} search, {weights} weights", *scores.lines(), sep="\n", flush=True)
@@ -74,6 +80,7 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where checkpoints, logs and texts go")
     parser.add_argument("--vectors", help="the file of pretrained vectors, for recipes that use one")
     parser.add_argument("--split", default="test", help="the split to score; choose settings on valid")
+    parser.add_argument("--encoding", default="utf-8", help="that of the data's text files")
     parser.add_argument("--train-only", action="store_true")
     parser.add_argument("--no-meteor", action="store_true")
     args, extra = parser.parse_known_args()

@@ -1,18 +1,22 @@
 """Which rows of DATA, a folder or a single file, make up a split."""
 
-import hashlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
 from fairseq_t2t.data.fields import field_name
 from fairseq_t2t.data.readers.formats import ENDINGS, files_read
+from fairseq_t2t.data.readers.row import refusing_bad
 from fairseq_t2t.data.readers.text import plain_name, read_lines
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.schemas import Schema
+from fairseq_t2t.data.shares import Shares
 from fairseq_t2t.errors import InputError
 
+_SHARD = re.compile(r"-\d{5}-of-(\d{5})(-[\da-f]+)?(?=\.\w+$)")  # As in train-00000-of-00002.parquet.
 _NAMES = {
     "train": ("train", "training"),
     "valid": ("valid", "dev", "validation", "devel", "val"),
@@ -64,60 +68,57 @@ class ArticleSplit(Split):
 
 
 @dataclass(frozen=True)
-class SeededSplit(Split):
-    """A share of a single file: a tenth of its records each for `valid` and `test`, and the rest for `train`."""
-
-    name: str
-    seed: int
+class ShardedSplit(Split):
+    """All the rows of several files, one after another."""
 
     def read(self, schema: Schema, need_target: bool = False) -> Iterator[Record]:
-        keys = sorted({self._key(record) for record in super().read(schema, need_target)})
-        if len(keys) < 3:
-            raise InputError(
-                f"{self.files[0]}: train, valid and test need at least 3 different records or passages, "
-                f"and the file has {len(keys)}; add rows"
-            )
-        tenth = max(1, round(len(keys) / 10))
-        chosen = set({"test": keys[:tenth], "valid": keys[tenth : 2 * tenth], "train": keys[2 * tenth :]}[self.name])
-        yield from (record for record in super().read(schema, need_target) if self._key(record) in chosen)
-
-    def _key(self, record: Record) -> bytes:
-        """A rank that is the same for rows that must stay together, wherever they are in the file."""
-        source = record.fields if record.answer_start is None else record.fields[0]
-        return hashlib.blake2b(ascii((self.seed, source)).encode(), digest_size=12).digest()
+        return refusing_bad(chain.from_iterable(schema.scan(file, need_target) for file in self.files))
 
 
-def find_split(data: Path, name: str, seed: int) -> Split:
+@dataclass(frozen=True)
+class SeededSplit(Split):
+    """A share of a single file."""
+
+    name: str
+    shares: Shares
+
+    def read(self, schema: Schema, need_target: bool = False) -> Iterator[Record]:
+        names = self.shares.deal(super().read(schema, need_target), schema.known_fields, self.files[0])
+        rows = zip(super().read(schema, need_target), names, strict=True)
+        yield from (record for record, name in rows if name == self.name)
+
+
+def find_split(data: Path, name: str, shares: Shares | None = None) -> Split:
     """The split called `name`: train, valid, test or, in a folder, the stem of any file."""
     data = Path(data)
     split = next((split for split, names in _NAMES.items() if name.lower() in names), None)
     if data.is_file():
         if split is None:
             raise InputError(f'{data}: a single file has no split "{name}"; ask for train, valid or test')
-        return SeededSplit(files_read(data), split, seed)
+        return SeededSplit(files_read(data), split, shares or Shares())
     if not data.is_dir():
         raise InputError(f"{data}: no such file or folder; give a folder with train, valid and test files, or one file")
     if split is None:
-        path = _find(data, (name.lower(),), (name.lower(),))
+        paths = _find(data, (name.lower(),), (name.lower(), "data"))
     else:
         articles, squad = (_find(data, (stem,)) for stem in _DU_SPLITS[split])
         if articles and squad:
-            return ArticleSplit((squad, articles))
-        path = _find(data, _NAMES[split] + _PUBLIC_STEMS[split], _NAMES[split])
-        if articles and not path:
-            raise InputError(f"{articles}: lists articles of {_DU_SPLITS[split][1]}.json; put that file beside it")
-        if split == "test" and not path:
-            path = _find(data, ("testset",))  # E2E's inputs alone.
-    if path is None:
+            return ArticleSplit((squad[0], articles[0]))
+        paths = _find(data, _NAMES[split] + _PUBLIC_STEMS[split], (*_NAMES[split], "data"))
+        if articles and not paths:
+            raise InputError(f"{articles[0]}: lists articles of {_DU_SPLITS[split][1]}.json; put that file beside it")
+        if split == "test" and not paths:
+            paths = _find(data, ("testset",))  # E2E's inputs alone.
+    if not paths:
         raise InputError(
-            f'{data}: there is no file for the split "{name}"; add {name}.csv (or .tsv, .json, .jsonl, .xlsx), '
+            f'{data}: there is no file for the split "{name}"; add {name}.csv (or .tsv, .jsonl, .xlsx, .parquet), '
             "or give a single file as DATA to have it split"
         )
-    return Split(files_read(path))
+    return Split(files_read(paths[0])) if len(paths) == 1 else ShardedSplit(tuple(paths))
 
 
-def _find(folder: Path, stems: tuple[str, ...], subfolders: tuple[str, ...] = ()) -> Path | None:
-    """The one readable file with any of these stems, in the folder or in a subfolder with one of the given names."""
+def _find(folder: Path, stems: tuple[str, ...], subfolders: tuple[str, ...] = ()) -> list[Path]:
+    """The one readable file with any of these stems, or all its shards, in the folder or in the named subfolders."""
     try:
         entries = sorted(folder.iterdir())
         for subfolder in [entry for entry in entries if entry.name.lower() in subfolders and entry.is_dir()]:
@@ -125,7 +126,15 @@ def _find(folder: Path, stems: tuple[str, ...], subfolders: tuple[str, ...] = ()
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be listed ({error.strerror}); give a readable folder") from None
     names = {stem + ending for stem in stems for ending in ENDINGS}
-    found = [entry for entry in entries if plain_name(entry) in names and entry.is_file()]
-    if len(found) > 1:
-        raise InputError(f"{found[0]} and {found[1]} could both be the same split; move or rename one")
-    return found[0] if found else None
+    sets: dict[Path, list[Path]] = {}
+    for entry in entries:
+        whole = _SHARD.sub("", plain_name(entry))
+        in_data = entry.parent != folder and entry.parent.name.lower() == "data"  # Hugging Face's place for shards.
+        if whole in names and entry.is_file() and (whole != plain_name(entry) or not in_data):
+            sets.setdefault(entry if whole == plain_name(entry) else entry.with_name(f"-{whole}"), []).append(entry)
+    found, *others = sets.values() or [[]]
+    if others:
+        raise InputError(f"{found[0]} and {others[0][0]} could both be the same split; move or rename one")
+    if found and (shard := _SHARD.search(plain_name(found[0]))) and int(shard[1]) != len(found):
+        raise InputError(f"{found[0]}: the split has {int(shard[1])} parts and {len(found)} are here; copy them again")
+    return found

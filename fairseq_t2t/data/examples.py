@@ -114,8 +114,8 @@ def with_targets(example: Example, rows: Sequence[Record], whole_runs: bool = Fa
     words = set(chain(*example.values, *example.fillers.values()))
     targets = []
     for row in rows:
-        if row.target is not None:
-            target = tokenise_target(row.target, words, whole_runs)
+        for reference in row.references:
+            target = tokenise_target(reference, words, whole_runs)
             check_length(len(target), "text", row.place)
             for mark, value in sorted(example.fillers.items(), key=lambda pair: -len(pair[1])):
                 while value and (starts := occurrences(value, target)):

@@ -17,6 +17,8 @@ class TextTaskConfig(FairseqDataclass):
     reuse_dataloader = False  # Read by fairseq. Reused, a loader repeats its first epoch's order.
 
     data: str = option("", "a folder with train, valid and test files, or a single file to split")
+    encoding: str = option("utf-8", "that of the data's text files, such as windows-1252")
+    split_seed: Optional[int] = option(None, "which rows of a single file are held out, whatever --seed is; 1 if unset")
     cache_dir: str = option("", "where large splits are kept tokenised; the default is in the user's cache folder")
     max_source_words: int = option(512, "shorten, and report, a source with more tokens", least=1, most=MAX_WORDS)
 

@@ -33,7 +33,7 @@ class GenerationHooks(RecordTask):
 
     def get_interactive_tokens_and_lengths(self, lines: list[Line], _: Any) -> tuple[list[Example], list[int]]:
         self._lines_read += len(self._typed)
-        schema = self.schema(self.cfg)
+        schema = self.reader
         records = [schema.parse(line, line.place) for line in lines]
         self._typed = [with_targets(self.prepare(record), [record], self.cfg.whole_runs) for record in records]
         self.dictionary.clear()

@@ -16,6 +16,7 @@ from fairseq_t2t.data.examples import Example, Feature, Place, table_example, ta
 from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.schemas import Schema
+from fairseq_t2t.data.shares import Shares
 from fairseq_t2t.data.vocabulary import Vocabulary
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.settings import STORED_NUMBERS, STORED_OWN, Search
@@ -118,7 +119,7 @@ class RecordTask(FairseqTask):
         if "data_selector" in options:
             self.datasets[split] = self.training_set
             return
-        tokenised = self.splits(self.stored["seed"]).items(split, combine is not None, self.checker)
+        tokenised = self.splits(self.shares(self.stored)).items(split, combine is not None, self.checker)
         digest = tokenised.index.digest
         if self.training_set is not None and self.stored["validation"].setdefault(split, digest) != digest:
             raise InputError(
@@ -128,14 +129,30 @@ class RecordTask(FairseqTask):
         self.notices.split(tokenised.index, self.vocabulary, self.cfg.max_source_words)
         self.datasets[split] = ItemDataset(tokenised, tokenised.index.source_lengths)
 
-    def splits(self, seed: int) -> SplitLoader:
+    @property
+    def reader(self) -> Schema:
+        """The schema, with this command's encoding and the fields that the model knows."""
+        known = tuple(sorted(self.vocabulary.seen_fields)) if self.stored else ()
+        return replace(self.schema(self.cfg), encoding=self.cfg.encoding, known_fields=known)
+
+    def shares(self, state: dict[str, Any] | None = None) -> Shares:
+        """How a single file is split. A model keeps its split, as do those trained from it."""
+        seed = self.cfg.split_seed
+        if state is None:
+            return Shares() if seed is None else Shares(seed)
+        if seed not in (None, state["seed"]):
+            raise InputError(
+                f"the model was trained with --split-seed {state['seed']}, so another split would test it on its "
+                "training rows; leave the flag out"
+            )
+        return Shares.from_state(state)
+
+    def splits(self, shares: Shares) -> SplitLoader:
         code = [Path(inspect.getfile(kind)) for kind in type(self).__mro__ if issubclass(kind, RecordTask)]
         own = [name for name in vars(self.cfg) if name not in TextTaskConfig.__dataclass_fields__]
         settings = [getattr(self.cfg, name) for name in ("_name", *EXAMPLE_OPTIONS, *own)]
         folder = Path(self.cfg.cache_dir) if self.cfg.cache_dir else cache.default_folder()
-        return SplitLoader(
-            Path(self.cfg.data), seed, self.schema(self.cfg), self._maker, self.columns, folder, settings, code
-        )
+        return SplitLoader(Path(self.cfg.data), shares, self.reader, self._maker, self.columns, folder, settings, code)
 
     @property
     def _maker(self) -> ExampleMaker:

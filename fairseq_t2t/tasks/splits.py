@@ -11,8 +11,9 @@ from random import Random
 from fairseq_t2t.data import cache
 from fairseq_t2t.data.corpus import SeededSplit, Split, find_split
 from fairseq_t2t.data.examples import Example, with_targets
-from fairseq_t2t.data.records import Record, stream_items
+from fairseq_t2t.data.records import Record, one_text_each, stream_items
 from fairseq_t2t.data.schemas import Schema
+from fairseq_t2t.data.shares import Shares
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.training.lessons import Teacher, blanking_rate
 from fairseq_t2t.training.repair import Repairer
@@ -49,7 +50,7 @@ class ExampleMaker:
 @dataclass(frozen=True)
 class SplitLoader:
     data: Path
-    seed: int
+    shares: Shares
     schema: Schema
     maker: ExampleMaker
     columns: Sequence[str]
@@ -62,10 +63,12 @@ class SplitLoader:
 
     def items(self, name: str, need_target: bool, checker: FactChecker) -> cache.TokenisedSplit:
         """One example for each item, with all its references."""
-        split = find_split(self.data, name, self.seed)
+        split = find_split(self.data, name, self.shares)
 
         if isinstance(split, SeededSplit):
-            logger.info(f"{self.data} is a single file, so only its {name} share is read (seed {self.seed})")
+            logger.info(
+                f"{self.data} is a single file, so only its {name} share is read (split seed {self.shares.seed})"
+            )
 
         def job() -> cache.Job:
             return cache.Job(stream_items(lambda: self._read(split, need_target)), partial(self.maker.item, checker))
@@ -74,7 +77,7 @@ class SplitLoader:
 
     def sample(self, name: str) -> list[Record]:
         """A split's rows, or an even sample of a large one."""
-        return _sample(self._read(find_split(self.data, name, self.seed), True))[0]
+        return _sample(self._texts(find_split(self.data, name, self.shares)))[0]
 
     def rows(
         self,
@@ -88,17 +91,20 @@ class SplitLoader:
 
         The check is learned from the rows, unless one is given.
         """
-        split = find_split(self.data, name, self.seed)
+        split = find_split(self.data, name, self.shares)
 
         def job() -> cache.Job:
-            sample, whole = _sample(self._read(split, True))
+            sample, whole = _sample(self._texts(split))
             learned = checker or FactChecker.learn(sample)
             repairer = Repairer.suited(learned, sample) if repair else None
             teacher = Teacher(learned, repairer, blanking_rate(len(sample)) * blanks, self.maker.respells)
-            rows = chain(sample if whole else self._read(split, True), more)
+            rows = chain(sample if whole else self._texts(split), more)
             return cache.Job(([row] for row in rows), self.maker.row, learned.state(), teacher)
 
         return self._tokenised(split, ("rows", repair), job, checker and checker.state(), more)
+
+    def _texts(self, split: Split) -> Iterator[Record]:
+        return one_text_each(self._read(split, True))
 
     def _read(self, split: Split, need_target: bool) -> Iterator[Record]:
         for record in split.read(self.schema, need_target):
@@ -110,8 +116,9 @@ class SplitLoader:
         path = None
         if sum(file.stat().st_size for file in split.files) >= cache.SMALLEST_CACHED:
             code = [*self.code, *sorted(file for pattern in _CODE for file in _PACKAGE.glob(pattern))]
+            reading = self.schema.encoding, self.schema.known_fields
             slot = cache.digest([], split, [file.resolve() for file in split.files], kind, self.settings)
-            path = self.cache_folder / f"{slot}-{cache.digest([*split.files, *code], *inputs)}"
+            path = self.cache_folder / f"{slot}-{cache.digest([*split.files, *code], *inputs, *reading)}"
         return cache.tokenised(job, path)
 
 

@@ -43,7 +43,7 @@ def start_run(task: "RecordTask", model_cfg: Any) -> CopyModel:
     cfg = _options(task.cfg, run, stock)
     run.checkpoint.finetune_from_model = None  # fairseq's way cannot grow the vocabulary.
 
-    splits, subset = task.splits(run.common.seed), run.dataset.train_subset
+    splits, subset = task.splits(task.shares(origin.state if origin else None)), run.dataset.train_subset
     checker, rehearsed = recall(task, origin, partial(splits.sample, subset))
     split = splits.rows(subset, not cfg.no_repair, not cfg.no_blanks, checker, rehearsed)
     state = _state(task, split, _vocabulary(cfg, split.index.counts), origin)
@@ -104,7 +104,7 @@ def _state(task: "RecordTask", split: TokenisedSplit, vocabulary: Vocabulary, or
         "search": {name: getattr(search, name) for name in STORED_NUMBERS + STORED_OWN},
         "facts": split.index.learned,
         "ema": run.ema.ema_decay,
-        "seed": run.common.seed,
+        **task.shares(origin.state if origin else None).state(),
         "data": data,
         "validation": validation,
         "rows": len(split) - split.index.blanked,

@@ -22,7 +22,7 @@ def measure(path: Path, data: Path) -> Iterator[str]:
     yield "| Path | Forward and backward, tokens a second | Greedy, rows a second |\n|---|---|---|"
     for name, patched in _PATHS.items():
         model = fairseq_t2t.load(path, precision="float32")
-        records = list(find_split(data, "valid", 1).read(model.schema))
+        records = list(find_split(data, "valid").read(model.schema))
         examples = [with_targets(model.task.prepare(record), [record]) for record in records[::4]]
         batches = list(reference_batches(examples, model.task.vocabulary))
         distinct = list({record.fields: record for record in records}.values())

@@ -29,7 +29,7 @@ def measure(path: Path, data: Path) -> Iterator[str]:
     yield "| Precision | BLEU | Rows a second | One row, ms | Of 100 texts, changed when alone |\n|---|---|---|---|---|"
     for name in ("float32", "bfloat16", "int8"):
         model = fairseq_t2t.load(path, precision=name.replace("int8", "float32"))
-        items = group_rows(find_split(data, "valid", 1).read(model.schema))
+        items = group_rows(find_split(data, "valid").read(model.schema))
         records, references = (
             [rows[0] for rows in items],
             zip_longest(*([row.target for row in rows] for rows in items)),

@@ -68,7 +68,7 @@ def prepare(work: Workload, corpora: Path, folder: Path) -> None:
         for name in ("train.box", "train.summary"):
             (data / name).write_bytes((data / name).read_bytes() * 14)
     task = TASK_REGISTRY[work.task](SimpleNamespace(data=str(data), max_source_words=MAX_SOURCE, cache_dir=str(folder)))
-    train = task.splits(1).rows("train", repair=False)
+    train = task.splits(task.shares()).rows("train", repair=False)
     if (data / "word_vocab.txt").exists():
         vocabulary = supplied_vocabulary(data / "word_vocab.txt", train.index.counts)
     else:
@@ -88,10 +88,10 @@ def prepare(work: Workload, corpora: Path, folder: Path) -> None:
     write("train.tgt", [" ".join(row.targets[0]) for row in rows])
     write("vocab", [f"{word} 1" for word in vocabulary.words[len(SPECIALS) :]])
     write("vocab_feat0", [f"{label.replace(' ', '_')} 1" for label in vocabulary.labels[work.feature][1:]])
-    test = task.splits(1).items("test", need_target=False)
+    test = task.splits(task.shares()).items("test", need_target=False)
     write("test.marked", [marked(test[i]) for i in range(work.rows)])
 
 
 def rows_to_generate(folder: Path, schema: Schema, count: int) -> list[Mapping[str, object]]:
     """The test records that `prepare` wrote for the peers, as our API takes them."""
-    return [item[0].cells for item in group_rows(find_split(folder / "data", "test", 1).read(schema))[:count]]
+    return [item[0].cells for item in group_rows(find_split(folder / "data", "test").read(schema))[:count]]

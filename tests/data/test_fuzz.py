@@ -1,6 +1,7 @@
 """Our own parsers on damaged input: each gives a result or its own error, and nothing else."""
 
 import json
+from collections import Counter
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from random import Random
@@ -18,6 +19,8 @@ from fairseq_t2t.errors import InputError
 from fairseq_t2t.scoring import treebank
 
 ROUNDS = 200
+SOME = 5
+"""The fewest rounds that must end each way, so that a parser cannot pass by refusing everything."""
 PIECES = [
     *"[](){}\"',;:|\t\n\r \\._#?%/-+0e9²٣İßé\u0301\u200b\ufeff\x1f\x85\u2028",
     *("null", "[]", "{}", "1e999", "NaN", "\\ud800", "9" * 5000, "mr", "text", "B", "I", "<none>", "[h]", "E+0"),
@@ -31,7 +34,12 @@ FILES = {
     "meanings": (MeaningSchema(), {"train.csv": 'mr,ref\n"inform(name[A [b]], x (y)[1, 2])",A.\nname[B],B.\n'}),
     "meaning lines": (MeaningSchema(), {"train.txt": "MR\nname[A], food[Thai]\nrequest(specifier[])\n"}),
     "json lines": (TableSchema(), {"train.jsonl": '{"a": {"b": [1.50, {"c": true}]}, "text": "x"}\n{"a": "é"}\n'}),
-    "json": (MeaningSchema(), {"train.json": '{"rows": [{"mr": {"name": "A"}, "ref": "A."}, {"act": "x", "b": ""}]}'}),
+    "json": (
+        MeaningSchema(),
+        {
+            "train.json": '{"rows": [{"mr": {"name": "Aromi"}, "ref": "Aromi is a riverside pub."}, {"act": "x", "b": ""}]}'
+        },
+    ),
     "questions": (QuestionSchema(), {"train.jsonl": json.dumps(QUESTION)}),
     "squad": (QuestionSchema(), {"train.json": json.dumps(SQUAD)}),
     "wikibio": (TableSchema(), {"train.box": "a_1:x\ta_2:y\tb:<none>\n", "train.sent": "x .\ny\n", "train.nb": "2\n"}),
@@ -48,41 +56,54 @@ def damaged(text, random):
     return text
 
 
+def read_all(folder, schema, files):
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode())
+    return list(find_split(folder, "train").read(schema))
+
+
 @pytest.mark.parametrize("kind", FILES)
 def test_a_damaged_file_gives_usable_records_or_an_error_that_names_it(tmp_path, kind):
-    (schema, files), random, read = FILES[kind], Random(0), 0
+    (schema, files), random = FILES[kind], Random(0)
+    whole = [(record.fields, record.target) for record in read_all(tmp_path, schema, files)]
+    changed = refused = 0
     for _ in range(ROUNDS):
         chosen = random.choice(list(files))
-        for name, text in files.items():
-            (tmp_path / name).write_bytes((damaged(text, random) if name == chosen else text).encode())
         try:
-            for record in find_split(tmp_path, "train", 1).read(schema):
-                example = with_targets(table_example(record.fields, 512), [record])
-                assert len(table_places(record.fields, example)) == len(example.words) > 0
-                if record.answer_start is not None:
-                    assert record.fields[1][1] in record.fields[0][1][slice(*answer_sentence(record))]
-                read += 1
+            records = read_all(tmp_path, schema, files | {chosen: damaged(files[chosen], random)})
+            examples = [with_targets(table_example(record.fields, 512), [record]) for record in records]
         except InputError as error:
             assert str(error).startswith(str(tmp_path))
-    assert read
+            refused += 1
+            continue
+        for record, example in zip(records, examples, strict=True):
+            assert len(table_places(record.fields, example)) == len(example.words) > 0
+            if record.answer_start is not None:
+                assert record.fields[1][1] in record.fields[0][1][slice(*answer_sentence(record))]
+        changed += [(record.fields, record.target) for record in records] != whole
+    assert min(changed, refused) >= SOME  # Damage to a value is read, and damage to the layout is not.
 
 
 def test_damaged_vectors_are_finite_or_refused(tmp_path):
-    random = Random(0)
+    random, found = Random(0), 0
     for _ in range(ROUNDS):
         (tmp_path / "v.txt").write_bytes(damaged("2 2\na 1 -2.5\nb 3e2 4\n", random).encode())
         with suppress(InputError):
-            assert all(np.isfinite(v).sum() == 2 for v in read_vectors(tmp_path / "v.txt", "ab", 2).values())
+            vectors = read_vectors(tmp_path / "v.txt", "ab", 2)
+            assert all(np.isfinite(vector).sum() == 2 for vector in vectors.values())
+            found += bool(vectors)
+    assert found >= SOME
 
 
 def test_any_number_format_shows_a_cell_or_is_unsupported():
-    random = Random(0)
+    random, shown = Random(0), Counter()
+    moments = [datetime(9999, 12, 31, 23, 59, 59, 999_000), time(0, 1), timedelta(hours=-30)]
     for _ in range(10 * ROUNDS):
         code = damaged(random.choice(FORMATS), random)[:255]  # A spreadsheet allows no longer one.
-        with suppress(UnsupportedFormat):
-            assert isinstance(show_number(random.choice([0, 7, -1234.5, 1e-9, 1e300]), code), str)
-            moment = random.choice([datetime(9999, 12, 31, 23, 59, 59, 999_000), time(0, 1), timedelta(hours=-30)])
-            assert isinstance(show_date(moment, code), str)
+        for show, values in ((show_number, [0, 7, -1234.5, 1e-9, 1e300]), (show_date, moments)):
+            with suppress(UnsupportedFormat):
+                shown[show] += any(map(str.isdigit, show(random.choice(values), code)))
+    assert min(shown[show_number], shown[show_date]) >= 10 * SOME
 
 
 def test_the_scorers_tokeniser_takes_any_text():

@@ -17,7 +17,7 @@ learned = cache(load_checker)
 
 
 def validation(folder):
-    split = find_split(folder, "valid", seed=1)
+    split = find_split(folder, "valid")
     return list(split.read(detect_schema(split.files[0]), need_target=True))
 
 

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 from fairseq.tasks import TASK_REGISTRY
 
-from fairseq_t2t.data import cache
+from fairseq_t2t.data import cache, doubts
+from fairseq_t2t.data.shares import Shares
 from tests.toy import write_csv
 
 
@@ -16,7 +17,7 @@ def rows(tmp_path, monkeypatch):
 
     def load(folder=tmp_path / "cache", **options):
         cfg = SimpleNamespace(data=str(tmp_path / "data"), cache_dir=str(folder), **options)
-        return TASK_REGISTRY["table_to_text"](cfg).splits(seed=1).rows("train", repair=True)
+        return TASK_REGISTRY["table_to_text"](cfg).splits(Shares()).rows("train", repair=True)
 
     return load
 
@@ -27,6 +28,16 @@ def test_a_second_run_reads_the_cache_and_data_is_never_written(rows, tmp_path, 
     second = rows()
     assert (list(second), second.index) == (list(first), first.index)
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["train.csv"]
+
+
+def test_a_second_run_repeats_the_readers_warnings(rows, tmp_path, monkeypatch, caplog):
+    path = tmp_path / "data/train.csv"
+    path.write_text("Our shops\n" + path.read_text())
+    rows()
+    doubts._log_once.cache_clear()  # As in a new process.
+    monkeypatch.setattr(cache, "_write", None)
+    rows()
+    assert caplog.text.count("row 2 is taken as the header") == 2
 
 
 def test_a_change_is_noticed_even_with_the_same_size_and_time(rows, tmp_path):

@@ -23,6 +23,6 @@ def load_checker(path: str | Path, target_field: str | None = None) -> FactCheck
     from fairseq_t2t.data.schemas import detect_schema
 
     if path.is_dir():
-        split = find_split(path, "train", seed=1)
+        split = find_split(path, "train")
         return FactChecker.learn(split.read(detect_schema(split.files[0], target_field), need_target=True))
     return FactChecker.learn(detect_schema(path, target_field).read(path, need_target=True))
