@@ -37,7 +37,7 @@ FILES = {
     "json": (
         MeaningSchema(),
         {
-            "train.json": '{"rows": [{"mr": {"name": "Aromi"}, "ref": "Aromi is a riverside pub."}, {"act": "x", "b": ""}]}'
+            "train.json": '{"rows": [{"mr": {"name": "Aromi"}, "ref": "Aromi is a fine pub."}, {"act": "x", "b": ""}]}'
         },
     ),
     "questions": (QuestionSchema(), {"train.jsonl": json.dumps(QUESTION)}),
