@@ -8,5 +8,9 @@ class InputError(ValueError):
     """
 
 
+class ColumnError(InputError):
+    """A column is missing or misnamed. Under a header every row has the same ones, so the whole file is at fault."""
+
+
 EXPECTED = (InputError, OSError, FloatingPointError)
 """What a command prints as one line: bad input, a file that cannot be used, and weights that are not finite."""

@@ -4,8 +4,10 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from fairseq_t2t.commands.generate import add_model_arguments, load_model, with_progress
-from fairseq_t2t.explain.report import render
+from fairseq_t2t.commands.generate import add_model_arguments, generations, open_rows
+from fairseq_t2t.commands.verdicts import Tally
+from fairseq_t2t.errors import InputError
+from fairseq_t2t.explain.report import MAX_ROWS, render
 from fairseq_t2t.files import atomic_path, model_files
 
 
@@ -15,7 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Iterable[str]:
-    with atomic_path(args.output, inputs=[args.input, *model_files(args.model)]) as partial:
-        page = render(with_progress(load_model(args).generate_file(args.input)), args.input.name)
+    output = atomic_path(args.output, inputs=[args.input, *model_files(args.model)])
+    with Tally(args.strict) as tally, output as partial, open_rows(args) as (model, rows):
+        if rows.count > MAX_ROWS:
+            raise InputError(f"{args.input}: has {rows.count:,} rows, and a report holds {MAX_ROWS:,}; split the file")
+        page = render(generations(model, rows, tally), args.input.name)
         partial.write_text(page, encoding="utf-8")
     return ()

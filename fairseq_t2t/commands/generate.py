@@ -2,20 +2,25 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import fields
+from contextlib import contextmanager, nullcontext
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import fairseq_t2t
+from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
 from fairseq_t2t.commands.verdicts import Tally, verdict_cells
 from fairseq_t2t.data.fields import listed_names
+from fairseq_t2t.data.layouts import GENERATED
+from fairseq_t2t.data.readers.row import BadRow
+from fairseq_t2t.data.tokens import one_line
 from fairseq_t2t.data.writers import open_writer
 from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.host.config import flag
+from fairseq_t2t.scoring.facts import FactReport
 
 if TYPE_CHECKING:
-    from fairseq_t2t.api import Generation
+    from fairseq_t2t.api import Generation, TextModel
 
 _SEARCH = [declared for declared in fields(Search) if declared.name != "nbest"]
 
@@ -23,14 +28,14 @@ _SEARCH = [declared for declared in fields(Search) if declared.name != "nbest"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument(
-        "--output", type=Path, help="a .csv, .tsv or .jsonl file for the rows with their texts and checks"
+        "--output", type=Path, help="a .csv, .tsv, .xlsx or .jsonl file for the rows with their texts and checks"
     )
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments of every command that generates."""
     parser.add_argument("model", help="a checkpoint or an export, or several joined by ':'")
-    parser.add_argument("input", type=Path, help="a file of records, in any format that training reads")
+    add_input_arguments(parser, "a file of records, in any format that training reads")
     parser.add_argument(
         "--ignore-fields",
         default="",
@@ -59,17 +64,30 @@ def load_model(args: argparse.Namespace) -> Any:
     return model
 
 
-def with_progress(results: Iterator["Generation"]) -> Iterator["Generation"]:
-    with Tally() as tally:
-        for result in tally.counted(results):
+@contextmanager
+def open_rows(args: argparse.Namespace) -> Iterator[tuple["TextModel", Rows]]:
+    model = load_model(args)
+    rows = replace(model.schema, encoding=args.encoding).scan(args.input)
+    with read_ahead(rows, model.task.admit, args.output) as held:
+        yield model, held
+
+
+def generations(model: "TextModel", rows: Rows, tally: Tally) -> Iterator["Generation | BadRow"]:
+    for result in tally.counted(rows.through(model.stream), rows.count):
+        if not isinstance(result, BadRow):
             tally.add(result.record.place, result.facts)
-            yield result
+        yield result
 
 
 def run(args: argparse.Namespace) -> Iterator[str]:
-    with open_writer(args.output, args.input) if args.output else nullcontext() as write:
-        for result in with_progress(load_model(args).generate_file(args.input)):
-            if write is None:
-                yield result.text
+    writer = open_writer(args.output, args.input) if args.output else nullcontext()
+    with Tally(args.strict) as tally, writer as write, open_rows(args) as (model, rows):
+        for result in generations(model, rows, tally):
+            if isinstance(result, BadRow):
+                cells, text, facts = result.cells, "", FactReport.of_bad_row(result.reason)
             else:
-                write(result.record.cells, {"generated": result.text, **verdict_cells(result.facts)})
+                cells, text, facts = result.record.cells, result.text, result.facts
+            if write is None:
+                yield one_line(text)
+            else:
+                write(cells, {GENERATED: text, **verdict_cells(facts)})

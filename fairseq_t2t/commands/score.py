@@ -49,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object")
     add("--target-field", metavar="COLUMN", help="the column of REFERENCES that holds the texts, if it is not `text`")
     add("--ignore-fields", default="", metavar="A,B", help="columns of REFERENCES that are not facts, such as an id")
-    add("--encoding", default="utf-8", help="that of REFERENCES and --sources, such as windows-1252")
+    add("--encoding", default="utf-8", help="that of REFERENCES, --sources and --facts, such as windows-1252")
     add("--sources", type=Path, metavar="FILE", help="one source a line; references with the same source are one item")
     add("--collapse-repeats", action="store_true", help="first remove directly repeated runs of 1 to 4 output words")
     add("--no-meteor", action="store_true", help="skip METEOR, which needs Java and takes most of the time")

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from fairseq_t2t.data.fields import field_key
 from fairseq_t2t.data.records import Fields, Record
-from fairseq_t2t.errors import InputError
+from fairseq_t2t.errors import ColumnError
 
 _NEEDED = 0.85  # The share of training rows with a value, from which a file must have the column.
 _COMMON = 0.5
@@ -56,7 +56,7 @@ class Columns:
         present = set(given.values())
         if len(present) < len(given):
             twice = [name for name, known in given.items() if list(given.values()).count(known) > 1]
-            raise InputError(f'{record.place}: "{twice[0]}" and "{twice[1]}" name the same field; remove one')
+            raise ColumnError(f'{record.place}: "{twice[0]}" and "{twice[1]}" name the same field; remove one')
         strangers = [name for name, known in given.items() if known not in self.filled]
         if strangers or record.header:
             self._refuse_losses(record, present, strangers, required)
@@ -73,7 +73,7 @@ class Columns:
         likeness = [(_likeness(stranger, name), stranger, name) for name in absent for stranger in strangers]
         score, stranger, name = max(likeness, key=itemgetter(0), default=(0, "", ""))
         if score >= _ALIKE:
-            raise InputError(
+            raise ColumnError(
                 f'{place}: training had no column "{stranger}", but it had "{name}"; rename the column or, if it is '
                 "something else, name it in --ignore-fields"
             )
@@ -81,7 +81,7 @@ class Columns:
         # Without a header, an absent key is a blank cell, unless each has a stranger that may have taken its place.
         if lost and (record.header or len(lost) <= len(strangers)):
             cure = f"if that is {_listed(strangers, 'or')}, rename it; otherwise add it" if strangers else "add it"
-            raise InputError(
+            raise ColumnError(
                 f"{place}: there is no column {_listed(lost, 'or')}, which the texts state; {cure}, "
                 "with empty cells where there is no value"
             )

@@ -30,6 +30,11 @@ def in_series(names: Iterable[str], stem: str) -> list[str]:
     return sorted(found, key=lambda name: -1 if name == stem else numbered(name)[1])
 
 
+def latest(names: Iterable[str], added: str) -> str | None:
+    """Which column of an earlier output is ours: `generated_2`, if its input had a `generated` too."""
+    return next(reversed(in_series(names, added)), None)
+
+
 def is_added(name: str) -> bool:
     """Whether a field name is one that `generate --output` adds, with a number if the input had the name too."""
     return bool(_ADDED.fullmatch(name))

@@ -1,9 +1,10 @@
 """What the columns of a row mean for each kind of task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import tee
 from pathlib import Path
 
 from fairseq_t2t.data import layouts
@@ -28,11 +29,7 @@ from fairseq_t2t.data.readers.grid import ROW_NUMBERS
 from fairseq_t2t.data.readers.json_rows import parse_object
 from fairseq_t2t.data.readers.row import BadRow, Row, refusing_bad
 from fairseq_t2t.data.records import Record
-from fairseq_t2t.errors import InputError
-
-
-class _MissingColumn(InputError):
-    """Under a header, this is a fault of the whole file."""
+from fairseq_t2t.errors import ColumnError, InputError
 
 
 class _Unanswerable(InputError):
@@ -70,22 +67,26 @@ class Schema(ABC):
 
     def scan(self, path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
         """Stream a file's rows, good and bad, in order."""
-        expected, rows, unanswerable = {*self.source_columns, self.target_column, *self.known_fields}, 0, []
-        for row in read_rows(path, expected, self.target_column, self.encoding):
-            rows += 1
+        expected = {*self.source_columns, self.target_column, *self.known_fields}
+        return self.convert(read_rows(path, expected, self.target_column, self.encoding), path, need_target)
+
+    def convert(self, rows: Iterable[Row | BadRow], path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
+        count, unanswerable = 0, []
+        for row in rows:
+            count += 1
             try:
                 yield row if isinstance(row, BadRow) else self._convert(row, need_target)
             except _Unanswerable:
                 unanswerable.append(row.place.rpartition(", ")[2])
             except InputError as error:
-                if isinstance(error, _MissingColumn) and isinstance(row, Row) and row.has_header:
+                if isinstance(error, ColumnError) and isinstance(row, Row) and row.has_header:
                     raise
                 yield BadRow(row.place, row.cells, str(error))
-        if len(unanswerable) == rows:
+        if len(unanswerable) == count:
             raise InputError(f"{path}: no question has an answer to ask about; add the answers")
         if unanswerable:
             warn_once(
-                f"{path}: {len(unanswerable)} of {rows} questions have no answer to ask about and are left out; "
+                f"{path}: {len(unanswerable)} of {count} questions have no answer to ask about and are left out; "
                 f"the first is {unanswerable[0]}"
             )
 
@@ -133,7 +134,7 @@ class Schema(ABC):
 
     def _missing(self, column: str, row: Row) -> InputError:
         found = ", ".join(f'"{str(key)[:40]}"' for key in list(row.cells)[:20]) or "nothing"
-        return _MissingColumn(f'{row.place}: there is no "{column}" column, only {found}; {self._cure}')
+        return ColumnError(f'{row.place}: there is no "{column}" column, only {found}; {self._cure}')
 
     def _line(self, line: str, place: str) -> Row:
         """The row for a line that is not a JSON object."""
@@ -310,15 +311,24 @@ def _first_answer(answers: object, place: str) -> dict[str, object]:
 
 
 def detect_schema(path: Path, target_field: str | None = None, encoding: str = "utf-8") -> Schema:
-    """The schema that a file's layout and columns imply. Naming a target that no other schema has makes it a table."""
-    table = TableSchema(target_field or "text", encoding=encoding)
-    expected = (*layouts.MEANINGS, "ref", "context", "answer", table.target_field)
-    rows = read_rows(path, expected, table.target_field, encoding)
-    row = next(refusing_bad(rows))
+    return detect(path, target_field, encoding)[0]
+
+
+def detect(
+    path: Path, target_field: str | None, encoding: str, known_fields: tuple[str, ...] = ()
+) -> tuple[Schema, Iterator[Row | BadRow]]:
+    """The schema that a file's columns imply, and its rows, since the standard input cannot be opened again.
+
+    Naming a target that no other schema has makes it a table.
+    """
+    table = TableSchema(target_field or "text", encoding=encoding, known_fields=known_fields)
+    expected = {*layouts.MEANINGS, "ref", "context", "answer", table.target_field, *known_fields}
+    head, rows = tee(read_rows(path, expected, table.target_field, encoding))
+    row = next((row for row in head if isinstance(row, Row)), None) or next(refusing_bad(rows))
     names = by_name(row.cells, row.place).keys()
     schema: Schema = table
     if names & set(layouts.MEANINGS) or (layouts.in_series(names, "ref") and not layouts.in_series(names, "text")):
-        schema = MeaningSchema(encoding=encoding)
+        schema = MeaningSchema(encoding=encoding, known_fields=known_fields)
     elif "context" in names and names & {"answer", "answers"}:
         schema = QuestionSchema(encoding=encoding)
-    return schema if not target_field or schema.target_column == table.target_field else table
+    return schema if not target_field or schema.target_column == table.target_field else table, rows

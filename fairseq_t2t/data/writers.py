@@ -15,7 +15,7 @@ from pathlib import Path
 
 from fairseq_t2t.data.fields import as_text, field_name
 from fairseq_t2t.data.formulas import protect
-from fairseq_t2t.data.layouts import FACTS_OK, in_series
+from fairseq_t2t.data.layouts import FACTS_OK, latest
 from fairseq_t2t.data.readers.json_rows import TypedNumber
 from fairseq_t2t.data.workbooks import check_fits, write_workbook
 from fairseq_t2t.errors import InputError
@@ -83,7 +83,7 @@ def _without_earlier(cells: Row, added: Row) -> Row:
     names = {field_name(name): name for name in cells}
     if FACTS_OK not in names:
         return cells
-    earlier = {names[last] for name in added for last in in_series(names, name)[-1:]}
+    earlier = {names[last] for name in added if (last := latest(names, name))}
     return {name: value for name, value in cells.items() if name not in earlier}
 
 

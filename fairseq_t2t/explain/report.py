@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from fairseq_t2t.errors import InputError
+from fairseq_t2t.data.readers.row import BadRow
+from fairseq_t2t.scoring.facts import FactReport
 
 if TYPE_CHECKING:
     from fairseq_t2t.api import Generation
@@ -13,16 +14,25 @@ if TYPE_CHECKING:
 MAX_ROWS = 20_000
 
 
-def render(results: Iterable["Generation"], title: str) -> str:
+def render(results: Iterable["Generation | BadRow"], title: str) -> str:
     """Rows that fail the fact check come first. Users' text goes in as JSON, and the page sets it only as text."""
-    rows = []
-    for number, result in enumerate(results):
-        if number == MAX_ROWS:
-            raise InputError(f"{result.record.place}: a report holds at most {MAX_ROWS:,} rows; split the file")
-        rows.append(_row(result))
+    rows = [_bad_row(result) if isinstance(result, BadRow) else _row(result) for result in results]
     rows.sort(key=lambda row: ("false", "unchecked", "true").index(row["facts"]["verdict"]))
     data = json.dumps({"title": title, "rows": rows}, separators=(",", ":")).replace("<", "\\u003c")
     return files(__package__).joinpath("page.html").read_text(encoding="utf-8").replace("__DATA__", data)
+
+
+def _bad_row(row: BadRow) -> dict[str, Any]:
+    return {
+        "place": row.place.rpartition(", ")[2],
+        "fields": [[name, str(value)] for name, value in row.cells.items() if value not in (None, "")],
+        "sources": [],
+        "text": "",
+        "words": [],
+        "attention": [],
+        "facts": FactReport.of_bad_row(row.reason).as_dict(),
+        "faults": row.reason,
+    }
 
 
 def _row(result: "Generation") -> dict[str, Any]:

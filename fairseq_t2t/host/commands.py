@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from functools import partial
 from types import TracebackType
 from typing import Any
 
@@ -31,6 +32,11 @@ def adapt_command() -> None:
         generate.open = streams.open_results
     if interactive := command_module("interactive"):
         interactive.buffered_read = streams.buffered_lines
+
+
+def read_typed_lines_as(encoding: str) -> None:
+    if interactive := command_module("interactive"):
+        interactive.buffered_read = partial(streams.buffered_lines, encoding=encoding)
 
 
 def adapt_hydra() -> None:

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from fairseq_t2t.data.readers.text import STANDARD_INPUT, read_lines
+from fairseq_t2t.data.readers.text import input_path, read_lines
 from fairseq_t2t.files import atomic_path
 
 
@@ -16,14 +16,14 @@ class Line(str):
     place: str
 
 
-def buffered_lines(name: str, size: int) -> Iterator[list[Line]]:
+def buffered_lines(name: str, size: int, encoding: str | None = None) -> Iterator[list[Line]]:
     """The lines that are not empty, `size` at a time. The name `-` is the standard input."""
-    lines = _lines(STANDARD_INPUT if name == "-" else Path(name))
+    lines = _lines(input_path(name), encoding)
     return iter(lambda: list(islice(lines, size)), [])
 
 
-def _lines(path: Path) -> Iterator[Line]:
-    for number, text in enumerate(read_lines(path), 1):
+def _lines(path: Path, encoding: str | None) -> Iterator[Line]:
+    for number, text in enumerate(read_lines(path, encoding), 1):
         if line := Line(text.strip()):
             line.place = f"{path}, line {number}"
             yield line

@@ -62,7 +62,7 @@ def score(
     names, hypotheses = zip(
         *(read_hypotheses(run, gold, f"outputs {number}") for number, run in enumerate(runs, 1)), strict=True
     )
-    checker = None if facts is None else _fact_checker(facts, gold, target_field)
+    checker = None if facts is None else _fact_checker(facts, gold, target_field, encoding)
 
     others = items_in_other_scripts(map(gold.of_item, gold.items))
     segments = cache(partial(_segments, gold, others, hypotheses, collapse_repeats, "parent" in recipe.metrics))
@@ -143,12 +143,14 @@ def _scores_of(file: int, computed: Sequence[Statistics]) -> dict[str, float]:
     return {name: value for part in parts for name, value in part.items()}
 
 
-def _fact_checker(given: "File | FactChecker", gold: References, target_field: str | None) -> "FactChecker":
+def _fact_checker(
+    given: "File | FactChecker", gold: References, target_field: str | None, encoding: str
+) -> "FactChecker":
     from fairseq_t2t.scoring.facts import load_checker
 
     if not gold.records:
         raise InputError(f"{gold.name}: plain text has no fields to check facts against; give the data file instead")
-    return load_checker(Path(given), target_field) if isinstance(given, str | PathLike) else given
+    return load_checker(Path(given), target_field, encoding) if isinstance(given, str | PathLike) else given
 
 
 def _check_facts(checker: "FactChecker", gold: References, hypotheses: Sequence[Sequence[str]]) -> "FactSummary":

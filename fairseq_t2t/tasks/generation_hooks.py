@@ -5,6 +5,7 @@ from typing import Any
 from fairseq_t2t.data.dataset import ItemDataset
 from fairseq_t2t.data.examples import Example, with_targets
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.host.commands import read_typed_lines_as
 from fairseq_t2t.host.generation import CommandGenerator, adapt_generation, search_from_flags
 from fairseq_t2t.host.printing import PrintingDictionary
 from fairseq_t2t.host.streams import Line
@@ -29,6 +30,7 @@ class GenerationHooks(RecordTask):
         search = search_from_flags(args, self.search, self.run)
         if self.run is not None:
             adapt_generation(self.run, search)
+            read_typed_lines_as(self.cfg.encoding)
         return CommandGenerator(self.generator(models, search), self.dictionary, args)
 
     def get_interactive_tokens_and_lengths(self, lines: list[Line], _: Any) -> tuple[list[Example], list[int]]:

@@ -12,7 +12,7 @@ from fairseq.tasks import FairseqTask
 
 from fairseq_t2t.data import cache
 from fairseq_t2t.data.dataset import ItemDataset, TrainingDataset
-from fairseq_t2t.data.examples import Example, Feature, Place, table_example, table_places, with_placeholders
+from fairseq_t2t.data.examples import MAX_WORDS, Example, Feature, Place, table_example, table_places, with_placeholders
 from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.data.schemas import Schema
@@ -161,6 +161,11 @@ class RecordTask(FairseqTask):
     def as_read(self, record: Record) -> Record:
         """A record that a user gave, under training's field names and with its values as the model is given them."""
         return self._maker.spelled(self.checker, self.checker.match(record))
+
+    def admit(self, record: Record) -> None:
+        """Raise what `prepare` would, quickly. Only a long record can have too many tokens."""
+        if sum(len(value) for _, value in self.checker.match(record).fields) > MAX_WORDS:
+            self.example(self.cfg, record)
 
     def prepare(self, record: Record) -> Example:
         """A record that a user gave for generation, as the model will see it."""

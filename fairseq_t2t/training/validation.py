@@ -55,9 +55,9 @@ def bleu_counts(texts: Sequence[str], references: Sequence[Sequence[str]]) -> di
 
 
 def bleu_score(counts: Mapping[str, float]) -> Any:
-    values = [int(counts[name]) for name in _COUNTS]
+    *values, length, closest = [int(counts[name]) for name in _COUNTS]
     # The effective order matters only where no text has four words, and spares those as long as their references.
-    return BLEU.compute_bleu(values[:4], values[4:8], *values[8:], "exp", effective_order=values[8] >= values[9])
+    return BLEU.compute_bleu(values[:4], values[4:8], length, closest, "exp", effective_order=length >= closest)
 
 
 def log_bleu(logging_outputs: Sequence[Mapping[str, Any]]) -> None:

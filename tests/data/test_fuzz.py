@@ -36,9 +36,7 @@ FILES = {
     "json lines": (TableSchema(), {"train.jsonl": '{"a": {"b": [1.50, {"c": true}]}, "text": "x"}\n{"a": "é"}\n'}),
     "json": (
         MeaningSchema(),
-        {
-            "train.json": '{"rows": [{"mr": {"name": "Aromi"}, "ref": "Aromi is a fine pub."}, {"act": "x", "b": ""}]}'
-        },
+        {"train.json": '{"rows": [{"mr": {"name": "Aromi"}, "ref": "Aromi is a fine pub."}, {"act": "x", "b": ""}]}'},
     ),
     "questions": (QuestionSchema(), {"train.jsonl": json.dumps(QUESTION)}),
     "squad": (QuestionSchema(), {"train.json": json.dumps(SQUAD)}),

@@ -29,6 +29,7 @@ ROW_NUMBERS = ""
 
 _QUOTE = "put quotes around a value that contains the separator"
 _MOST_FOOTERS = 20
+_NEARLY_ALL = 0.8  # A column that this share of rows fill lacks a name. In fewer, the rows are at fault.
 
 Numbered = tuple[int, Sequence[str]]
 
@@ -108,7 +109,7 @@ def _columns(sample: Sequence[Numbered], source: str) -> dict[int, str]:
     if 0 not in columns and body and all(cells[0].strip().isdecimal() for cells in body):
         warn_once(f"{place}: the first column has no name and holds row numbers, so it is not a field")
         columns = {0: ROW_NUMBERS, **columns}
-    if len(body) > 1 and (unnamed := used_columns(body) - columns.keys()):
+    if len(body) > 1 and (unnamed := used_columns(body, _NEARLY_ALL) - columns.keys()):
         number, cells = next(row for row in sample[1:] if min(unnamed) in filled_columns(row[1]))
         raise InputError(
             f"{source}, row {number}: {_unnamed(min(unnamed), cells)}; "

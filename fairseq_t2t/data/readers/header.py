@@ -75,10 +75,10 @@ def filled_columns(cells: Sequence[str]) -> list[int]:
     return [column for column, cell in enumerate(cells) if cell.strip()]
 
 
-def used_columns(rows: Sample) -> set[int]:
-    """The columns that most of the rows fill."""
+def used_columns(rows: Sample, share: float = 0.5) -> set[int]:
+    """The columns that more than this share of the rows fill."""
     counts = Counter(column for cells in rows for column in filled_columns(cells))
-    return {column for column, count in counts.items() if 2 * count > len(rows)}
+    return {column for column, count in counts.items() if count > share * len(rows)}
 
 
 def names_every_column(rows: Sample) -> bool:

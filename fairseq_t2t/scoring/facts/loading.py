@@ -8,7 +8,7 @@ from fairseq_t2t.scoring.facts.checker import FactChecker
 MODEL_SUFFIXES = (".pt", ".safetensors")
 
 
-def load_checker(path: str | Path, target_field: str | None = None) -> FactChecker:
+def load_checker(path: str | Path, target_field: str | None = None, encoding: str = "utf-8") -> FactChecker:
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
     path = Path(path)
     if path.suffix.lower() in MODEL_SUFFIXES:
@@ -24,5 +24,5 @@ def load_checker(path: str | Path, target_field: str | None = None) -> FactCheck
 
     if path.is_dir():
         split = find_split(path, "train")
-        return FactChecker.learn(split.read(detect_schema(split.files[0], target_field), need_target=True))
-    return FactChecker.learn(detect_schema(path, target_field).read(path, need_target=True))
+        return FactChecker.learn(split.read(detect_schema(split.files[0], target_field, encoding), need_target=True))
+    return FactChecker.learn(detect_schema(path, target_field, encoding).read(path, need_target=True))

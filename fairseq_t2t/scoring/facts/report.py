@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 Verdict = Literal["true", "false", "unchecked"]
 Kind = Literal[
-    "missing", "wrong", "misplaced", "negated", "added", "repeated", "unsourced", "cut",
+    "missing", "wrong", "misplaced", "negated", "added", "repeated", "unsourced", "cut", "bad row",
     "unfamiliar", "unchecked",
     "doubtful",
 ]  # fmt: skip
@@ -35,6 +35,10 @@ class FactReport:
     stated: tuple[str, ...] = ()
     """The fields that the text gives rightly."""
     findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of_bad_row(cls, reason: str) -> "FactReport":
+        return cls(findings=(Finding("bad row", reason),))
 
     @property
     def verdict(self) -> Verdict:
