@@ -52,7 +52,9 @@ def test_a_bad_row_costs_one_row_and_keeps_its_place(run, caplog):
     assert [row["generated"] for row in rows] == expected
     assert [row["facts_ok"] for row in rows] == ["false" if bad else "true" for bad in IS_BAD]
     assert rows[0]["fact_errors"].startswith('column 5 holds "riverside"')
-    assert ",".join(list(rows[0].values())[:4]) == BAD.strip()
+    assert ",".join(list(rows[0].values())[:5]) == BAD.strip()
+    assert run("generate MODEL out.csv --output again.csv", "")[0] == 1
+    assert read_csv("again.csv") == rows
 
 
 def test_check_marks_bad_rows_and_judges_the_others(run):

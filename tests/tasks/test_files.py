@@ -58,9 +58,8 @@ def test_line_breaks_are_kept_in_python_and_files_and_not_on_printed_lines(shops
 
 def test_only_the_split_seed_chooses_the_test_rows_and_a_model_keeps_its_own(shops, fairseq, tmp_path):
     def trained(name, flags):
-        fairseq(
-            f"train {shops.data} {FLAGS} --max-update 1 --max-len-b 3 --disable-validation {flags} --save-dir {tmp_path}/{name}"
-        )
+        brief = "--max-update 1 --max-len-b 3 --disable-validation"
+        fairseq(f"train {shops.data} {FLAGS} {brief} {flags} --save-dir {tmp_path}/{name}")
         return tmp_path / name / "checkpoint_last.pt"
 
     first = held_out(fairseq, shops, shops.path)

@@ -27,6 +27,8 @@ from fairseq_t2t.errors import InputError
 ROW_NUMBERS = ""
 """The name of a first column without a header, in which pandas and R write row numbers."""
 
+_NO_NAME = " "
+"""Holds a bad row's values that have no column. Written out, they have no name again, so the row stays bad."""
 _QUOTE = "put quotes around a value that contains the separator"
 _MOST_FOOTERS = 20
 _NEARLY_ALL = 0.8  # A column that this share of rows fill lacks a name. In fewer, the rows are at fault.
@@ -75,8 +77,8 @@ def read_grid(
         values = dict(zip(names, map(whole.__getitem__, columns), strict=True))
         previous = number
         if fault:
-            if columns and is_filled(cells[width:]):
-                values[columns[width - 1]] = ",".join(cells[width - 1 :])
+            if strays := [cells[column] for column in filled_columns(cells) if column not in columns]:
+                values[_NO_NAME] = ",".join(strays)
             yield BadRow(place, values, f"{place}: {fault}")
             continue
         if whole is not cells and not warned:
