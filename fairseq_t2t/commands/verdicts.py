@@ -58,10 +58,8 @@ class Tally:
     def counted(self, rows: Iterable[T], total: int) -> Iterator[T]:
         """With a bar on a terminal, and elsewhere a line now and then."""
         with logging_redirect_tqdm():
-            bar, logged = (
-                tqdm(rows, total=total, unit=" rows", disable=None, leave=False, smoothing=0),
-                time.monotonic(),
-            )
+            bar = tqdm(rows, total=total, unit=" rows", disable=None, leave=False, smoothing=0)
+            logged = time.monotonic()
             for done, row in enumerate(bar, 1):
                 self.bad += isinstance(row, BadRow)
                 if bar.disable and time.monotonic() - logged >= _LOG_SECONDS:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 
-from fairseq_t2t.data.fields import is_list
+from fairseq_t2t.data.fields import as_text, check_size, check_words, compose, is_list
+from fairseq_t2t.data.limits import MAX_WORD_CHARACTERS
+from fairseq_t2t.errors import InputError
 
 GENERATED, FACTS_OK, FACT_ERRORS = "generated", "facts_ok", "fact_errors"
 MEANINGS = ("mr", "meaning_representation")
@@ -15,6 +17,10 @@ REFERENCES = ("human_reference", "reference", "target", "target_text", "referenc
 _BOOKKEEPING = ("gem_id", "gem_parent_id", "__index_level_0__", "unnamed: 0")  # GEM's ids, and pandas's row numbers.
 _NUMBERED = re.compile(r"(.*?\D)[ _.\-]?(\d{1,3})")
 _ADDED = re.compile(rf"({GENERATED}|{FACTS_OK}|{FACT_ERRORS})(_\d+)?")
+
+
+class Unanswerable(InputError):
+    """A question that its corpus marks as having no answer."""
 
 
 @lru_cache(maxsize=16_384)
@@ -68,3 +74,37 @@ def infobox(named: Mapping[str, object]) -> dict[str, object] | None:
         values = table.get("content")
         return dict(zip(map(str, names), values, strict=False)) if is_list(values) else None
     return None
+
+
+def take_references(named: dict[str, object], columns: list[str], place: str) -> list[str]:
+    """Take the texts out of these columns. GEM repeats its `target` in its list, and it counts once."""
+    texts: list[str] = []
+    for column in columns:
+        value = named.pop(column)
+        listed = not isinstance(value, str) and is_list(value)
+        repeat = texts[:1] if listed else None
+        for item in value if listed else (value,):  # type: ignore[attr-defined]
+            text = compose(as_text(item, column, place)).strip()
+            if repeat == [text]:
+                repeat = None
+            elif text:
+                if len(text) > MAX_WORD_CHARACTERS:
+                    check_size(len(text), 0, place)
+                    check_words(text, column, place)
+                texts.append(text)
+    return texts
+
+
+def first_answer(answers: object, place: str) -> dict[str, object]:
+    """From SQuAD's list of objects, or from Hugging Face's `{"text": [...], "answer_start": [...]}`."""
+
+    def first(value: object) -> object:
+        return next(iter(value), None) if is_list(value) else value
+
+    texts = answers.get("text") if isinstance(answers, Mapping) else answers
+    if is_list(texts) and first(texts) is None:
+        raise Unanswerable(f"{place}: the list of answers is empty; give an answer to ask about")
+    answer = first(answers)
+    if not isinstance(answer, Mapping):
+        return {"answer": answer}
+    return {"answer": first(answer.get("text")), "answer_start": first(answer.get("answer_start"))}

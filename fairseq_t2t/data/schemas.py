@@ -15,13 +15,11 @@ from fairseq_t2t.data.fields import (
     canonical,
     check_size,
     check_words,
-    compose,
     field_key,
     field_name,
     flatten,
     is_list,
 )
-from fairseq_t2t.data.limits import MAX_WORD_CHARACTERS
 from fairseq_t2t.data.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.data.passages import locate_answer
 from fairseq_t2t.data.readers.formats import read_rows
@@ -30,10 +28,6 @@ from fairseq_t2t.data.readers.json_rows import parse_object
 from fairseq_t2t.data.readers.row import BadRow, Row, refusing_bad
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.errors import ColumnError, InputError
-
-
-class _Unanswerable(InputError):
-    """A question that its corpus marks as having no answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +70,7 @@ class Schema(ABC):
             count += 1
             try:
                 yield row if isinstance(row, BadRow) else self._convert(row, need_target)
-            except _Unanswerable:
+            except layouts.Unanswerable:
                 unanswerable.append(row.place.rpartition(", ")[2])
             except InputError as error:
                 if isinstance(error, ColumnError) and isinstance(row, Row) and row.has_header:
@@ -113,7 +107,7 @@ class Schema(ABC):
                 del named[name]
         if need_target and not columns:
             raise self._missing(target, row)
-        texts = _references(named, columns, row.place)
+        texts = layouts.take_references(named, columns, row.place)
         if need_target and not texts:
             raise InputError(f'{row.place}: the target "{columns[0]}" is empty; write its text or remove the row')
         record = self._record(row, named, texts[0] if texts else None)
@@ -143,25 +137,6 @@ class Schema(ABC):
     @abstractmethod
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
         """The record for a row, whose cells other than the target are in `named`, under their field names."""
-
-
-def _references(named: dict[str, object], columns: list[str], place: str) -> list[str]:
-    """Take the texts out of these columns. GEM repeats its `target` in its list, and it counts once."""
-    texts: list[str] = []
-    for column in columns:
-        value = named.pop(column)
-        listed = not isinstance(value, str) and is_list(value)
-        repeat = texts[:1] if listed else None
-        for item in value if listed else (value,):  # type: ignore[attr-defined]
-            text = compose(as_text(item, column, place)).strip()
-            if repeat == [text]:
-                repeat = None
-            elif text:
-                if len(text) > MAX_WORD_CHARACTERS:
-                    check_size(len(text), 0, place)
-                    check_words(text, column, place)
-                texts.append(text)
-    return texts
 
 
 class FieldSchema(Schema):
@@ -279,7 +254,7 @@ class QuestionSchema(Schema):
 
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
         if "answer" not in named and "answers" in named:
-            named |= _first_answer(named["answers"], row.place)
+            named |= layouts.first_answer(named["answers"], row.place)
         for spelling in named.keys() & {"answer start", "answer-start", "answerstart"}:
             named.setdefault("answer_start", named[spelling])
         for column in self.source_columns:
@@ -293,21 +268,6 @@ class QuestionSchema(Schema):
         context, start, end = locate_answer(context, answer, offset, row.place)
         fields = (("context", context), ("answer", context[start:end]))
         return Record(fields, target, row.place, row.cells, start, row.tags)
-
-
-def _first_answer(answers: object, place: str) -> dict[str, object]:
-    """From SQuAD's list of objects, or from Hugging Face's `{"text": [...], "answer_start": [...]}`."""
-
-    def first(value: object) -> object:
-        return next(iter(value), None) if is_list(value) else value
-
-    texts = answers.get("text") if isinstance(answers, Mapping) else answers
-    if is_list(texts) and first(texts) is None:
-        raise _Unanswerable(f"{place}: the list of answers is empty; give an answer to ask about")
-    answer = first(answers)
-    if not isinstance(answer, Mapping):
-        return {"answer": answer}
-    return {"answer": first(answer.get("text")), "answer_start": first(answer.get("answer_start"))}
 
 
 def detect_schema(path: Path, target_field: str | None = None, encoding: str = "utf-8") -> Schema:

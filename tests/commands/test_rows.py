@@ -72,6 +72,13 @@ def test_check_marks_bad_rows_and_judges_the_others(run):
     assert "bad rows: 2 of 4" in printed.err
 
 
+def test_a_row_nested_too_deep_to_write_costs_one_row(run):
+    text = '{"name": "Zoë", "eatType": "pub"}\n{"name": ' + "[" * 600 + "]" * 600 + "}"
+    assert run("generate MODEL - --output out.csv", text)[0] == 1
+    good, bad = read_csv("out.csv")
+    assert "Zoë" in good["generated"] and "nested deeper" in bad["fact_errors"]
+
+
 def test_the_report_shows_bad_rows_with_their_reasons(run, tmp_path):
     assert run("explain MODEL in.csv --output out.html", MIXED)[0] == 1
     rows = json.loads(re.search('id="data">(.*)</script>', (tmp_path / "out.html").read_text())[1])["rows"]

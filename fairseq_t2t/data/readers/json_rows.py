@@ -2,18 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from fairseq_t2t.data.fields import too_deep
+from fairseq_t2t.data.limits import MAX_NESTING
 from fairseq_t2t.data.readers.row import BadRow, Row
 from fairseq_t2t.data.readers.squad import is_squad, read_squad
 from fairseq_t2t.errors import InputError
 
 _WRAPPERS = ("data", "rows", "records", "items")
 _VISIBLE = re.compile(r"\S")
-_NOT_OBJECT = 'a record must be a JSON object, such as {"name": "The Eagle"}'
 
 
 class TypedNumber(float):
@@ -60,24 +61,37 @@ def _values(text: str, place: str) -> Iterator[Any]:
         yield value
 
 
+def _row(value: object, place: str) -> Row:
+    if not isinstance(value, dict):
+        raise InputError(f'{place}: a record must be a JSON object, such as {{"name": "The Eagle"}}')
+    # Here as well as in the schemas, since even a bad row's cells and ignored ones are written out again.
+    level: Iterable[Any] = value.values()
+    for _ in range(MAX_NESTING + 2):
+        if not (nested := [item for item in level if type(item) in (dict, list)]):
+            return Row(place, value)
+        level = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in nested)
+    raise too_deep(place)
+
+
+def _or_bad(read: Callable[[Any, str], Row], given: object, place: str) -> Row | BadRow:
+    try:
+        return read(given, place)
+    except InputError as error:
+        return BadRow(place, {}, str(error))
+
+
 def parse_object(line: str, place: str) -> Row:
     """One line that holds one JSON object."""
     values = list(_values(line, place))
     if len(values) != 1:
         raise InputError(f"{place}: expected one JSON object and found {len(values)} values; give one to a line")
-    if not isinstance(values[0], dict):
-        raise InputError(f"{place}: {_NOT_OBJECT}")
-    return Row(place, values[0])
+    return _row(values[0], place)
 
 
 def read_json_lines(path: Path, lines: Iterable[str]) -> Iterator[Row | BadRow]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            place = f"{path}, row {number}"
-            try:
-                yield parse_object(line, place)
-            except InputError as error:
-                yield BadRow(place, {}, str(error))
+            yield _or_bad(parse_object, line, f"{path}, row {number}")
 
 
 def read_json(path: Path, text: str) -> Iterator[Row | BadRow]:
@@ -87,8 +101,7 @@ def read_json(path: Path, text: str) -> Iterator[Row | BadRow]:
         yield from read_squad(path, values[0])
         return
     for number, value in enumerate(_unwrap(path, values[0]) if len(values) == 1 else values, 1):
-        place = f"{path}, row {number}"
-        yield Row(place, value) if isinstance(value, dict) else BadRow(place, {}, f"{place}: {_NOT_OBJECT}")
+        yield _or_bad(_row, value, f"{path}, row {number}")
 
 
 def _unwrap(path: Path, document: object) -> list[object]:
