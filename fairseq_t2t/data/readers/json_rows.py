@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from fairseq_t2t.data.fields import too_deep
-from fairseq_t2t.data.readers.row import Row
+from fairseq_t2t.data.limits import MAX_NESTING
+from fairseq_t2t.data.readers.row import BadRow, Row
 from fairseq_t2t.data.readers.squad import is_squad, read_squad
-from fairseq_t2t.data.readers.text import read_text
 from fairseq_t2t.errors import InputError
 
 _WRAPPERS = ("data", "rows", "records", "items")
@@ -63,7 +64,20 @@ def _values(text: str, place: str) -> Iterator[Any]:
 def _row(value: object, place: str) -> Row:
     if not isinstance(value, dict):
         raise InputError(f'{place}: a record must be a JSON object, such as {{"name": "The Eagle"}}')
-    return Row(place, value)
+    # Here as well as in the schemas, since even a bad row's cells and ignored ones are written out again.
+    level: Iterable[Any] = value.values()
+    for _ in range(MAX_NESTING + 2):
+        if not (nested := [item for item in level if type(item) in (dict, list)]):
+            return Row(place, value)
+        level = chain.from_iterable(item.values() if isinstance(item, dict) else item for item in nested)
+    raise too_deep(place)
+
+
+def _or_bad(read: Callable[[Any, str], Row], given: object, place: str) -> Row | BadRow:
+    try:
+        return read(given, place)
+    except InputError as error:
+        return BadRow(place, {}, str(error))
 
 
 def parse_object(line: str, place: str) -> Row:
@@ -74,20 +88,20 @@ def parse_object(line: str, place: str) -> Row:
     return _row(values[0], place)
 
 
-def read_json_lines(path: Path, lines: Iterable[str]) -> Iterator[Row]:
+def read_json_lines(path: Path, lines: Iterable[str]) -> Iterator[Row | BadRow]:
     for number, line in enumerate(lines, 1):
         if line.strip():
-            yield parse_object(line, f"{path}, row {number}")
+            yield _or_bad(parse_object, line, f"{path}, row {number}")
 
 
-def read_json(path: Path) -> Iterator[Row]:
+def read_json(path: Path, text: str) -> Iterator[Row | BadRow]:
     """A list of objects (bare, or under a key such as `data`), objects one after another, or SQuAD's layout."""
-    values = list(_values(read_text(path), str(path)))
+    values = list(_values(text, str(path)))
     if len(values) == 1 and is_squad(values[0]):
         yield from read_squad(path, values[0])
         return
     for number, value in enumerate(_unwrap(path, values[0]) if len(values) == 1 else values, 1):
-        yield _row(value, f"{path}, row {number}")
+        yield _or_bad(_row, value, f"{path}, row {number}")
 
 
 def _unwrap(path: Path, document: object) -> list[object]:
