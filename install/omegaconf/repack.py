@@ -14,15 +14,20 @@ from pathlib import Path
 WHEEL = "omegaconf-2.0.6-py3-none-any.whl"
 SHA256 = "9e349fd76819b95b47aa628edea1ff83fed5b25108608abdd6c7fdca188e302a"
 METADATA, RECORD = "omegaconf-2.0.6.dist-info/METADATA", "omegaconf-2.0.6.dist-info/RECORD"
+NO_DOWNLOAD = (
+    f"error: cannot download {WHEEL}. This step runs a pip of its own, which does not see the options of the command "
+    "that you ran. In place of --index-url, --proxy or --find-links, set PIP_INDEX_URL, PIP_PROXY or PIP_FIND_LINKS."
+)
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
     with tempfile.TemporaryDirectory() as folder:
         download = ["download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", folder, "omegaconf==2.0.6"]
-        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+        if subprocess.run([sys.executable, "-m", "pip", *download]).returncode:
+            sys.exit(NO_DOWNLOAD)
         official = Path(folder, WHEEL)
         if hashlib.sha256(official.read_bytes()).hexdigest() != SHA256:
-            raise RuntimeError(f"{WHEEL} is not the published file: its checksum differs")
+            sys.exit(f"error: {WHEEL} is not the published file, since its checksum differs; try another index")
         with zipfile.ZipFile(official) as wheel:
             files = {name: wheel.read(name) for name in wheel.namelist() if name != RECORD}
     files[METADATA] = files[METADATA].replace(b">=5.1.*", b">=5.1")
