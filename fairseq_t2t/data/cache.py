@@ -98,6 +98,10 @@ class TokenisedSplit:
         self.index = Index(**index, counts=Counts(**{k: Counter(v) for k, v in counts.items()}, labels=labels))
         self._offsets = np.cumsum([0, *self.index.sizes])
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A loader process that is spawned, not forked, gets a copy of the examples. The file may have no name."""
+        return vars(self) | {"_bytes": self._bytes[:]}
+
     def __len__(self) -> int:
         return len(self.index.sizes)
 

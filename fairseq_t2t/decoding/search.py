@@ -150,9 +150,7 @@ def sample(stepper: Stepper, limits: Tensor, search: Search, numbers: Sequence[i
     streams = [np.random.default_rng([search.seed, number]) for number in numbers]
     while beams.rows:
         table = beams.next_words()
-        draws = torch.from_numpy(np.stack([streams[row].random(2 * search.nbest) for row in beams.rows])).to(
-            table.device
-        )
+        draws = torch.from_numpy(np.stack([streams[row].random(2 * search.nbest) for row in beams.rows]))
         words = _draw(table, draws.view(*table.shape[:2], -1, 2), search)
         log_probs, words = table.gather(-1, words).flatten(1), words.flatten(1)
         if not beams.length:
@@ -217,5 +215,6 @@ def _draw(table: Tensor, draws: Tensor, search: Search) -> Tensor:
 
 def _pick(weights: Tensor, draws: Tensor) -> Tensor:
     """Indices in proportion to the weights, by the inverse of their cumulative distribution."""
-    totals = weights.cumsum(-1, dtype=torch.float64)
-    return torch.searchsorted(totals, draws * totals[..., -1:], right=True).clamp_(max=weights.size(-1) - 1)
+    totals = weights.cpu().cumsum(-1, dtype=torch.float64)  # The draws are on the CPU too: MPS has no float64.
+    picks = torch.searchsorted(totals, draws * totals[..., -1:], right=True)
+    return picks.clamp_(max=weights.size(-1) - 1).to(weights.device)
