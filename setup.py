@@ -34,6 +34,7 @@ setup(
         "torch>=2.13,<2.15",  # The releases that were tried. fairseq cannot be imported on 2.16.
         "babel",
         "defusedxml",  # openpyxl uses it against hostile workbooks.
+        "filelock",
         "msgspec",
         "nltk",
         "numpy",

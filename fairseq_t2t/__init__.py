@@ -10,6 +10,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.host import startup
 
 if TYPE_CHECKING:
     from fairseq_t2t.api import TextModel
@@ -27,5 +28,6 @@ def load(path: str | os.PathLike[str], **options: Any) -> "TextModel":
     return api.load(path, **options)
 
 
+startup.install()  # A Python that was running when the package was installed has not read its `.pth` file.
 if "fairseq" in sys.modules:  # Imported by fairseq's --user-dir, or by a plugin that builds on this one.
     importlib.import_module("fairseq_t2t.plugin")

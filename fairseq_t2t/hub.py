@@ -11,6 +11,7 @@ from fairseq import utils
 from torch import nn
 
 from fairseq_t2t.api import TextModel, load
+from fairseq_t2t.errors import InputError
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,10 @@ def from_pretrained(
     **search: Any,
 ) -> HubModel:
     """`data_name_or_path` is accepted as in fairseq, and not needed: a checkpoint is whole."""
-    utils.import_user_module(Namespace(user_dir=user_dir))
+    try:
+        utils.import_user_module(Namespace(user_dir=user_dir))
+    except SystemExit as error:  # The start-up hook cannot import our errors.
+        raise InputError(str(error).removeprefix("error: ")) from None
     paths = os.pathsep.join(str(folder / name) for name in checkpoint_file.split(os.pathsep))
     model = load(paths, ema=False if no_ema else None, precision=precision, device="cpu")
     model.search = model.search.changed(**search)

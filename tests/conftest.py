@@ -62,3 +62,27 @@ def demo(fairseq, tmp_path_factory):
     log = fairseq(f"train {data} --task e2e_nlg {ADAM} {TINY} --max-epoch 4 --save-dir {run}")
     path = run / "checkpoint_best.pt"
     return SimpleNamespace(data=data, path=path, log=log, args=f"{data} --task e2e_nlg --path {path}")
+
+
+@pytest.fixture
+def data(tmp_path):
+    """A folder with 96 of the demo's rows to train on, and 8 to validate on."""
+    from tests.toy import ROOT, read_csv, write_csv
+
+    rows = read_csv(ROOT / "examples/demo/train.csv")
+    write_csv(tmp_path / "train.csv", rows[:96])
+    write_csv(tmp_path / "valid.csv", rows[96:104])
+    return tmp_path
+
+
+@pytest.fixture
+def train(fairseq, data):
+    """Train a tiny model on `data`, in a folder of this name there, and return its last checkpoint."""
+    from fairseq_t2t.checkpoints import read_checkpoint
+    from tests.toy import BASE
+
+    def run(name, flags, base=BASE):
+        fairseq(f"train {data} {base} --save-dir {data}/{name} {flags}")
+        return read_checkpoint(data / name / "checkpoint_last.pt")
+
+    return run

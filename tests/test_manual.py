@@ -34,7 +34,7 @@ def test_the_readmes_commands_run(tmp_path):
     shown = [block for block in blocks("README.md", "bash") if "fairseq-train" in block]
     output = run(["bash", "-ec", "\n".join(shown)], tmp_path)
     assert len(shown) == 2
-    assert "Generate test with beam=8: BLEU" in output
+    assert float(re.search(r"Generate test with beam=8: BLEU = ([\d.]+)", output)[1]) > 50
     assert len(read_csv(tmp_path / "texts.csv")) == 200
     (python,) = blocks("README.md", "python")
     assert run([sys.executable, "-c", python], tmp_path).startswith("Zoë's Café is a")

@@ -30,6 +30,7 @@ EXAMPLES = [
 CHECKER = FactChecker.learn([Record((("name", "a"),), "b")])
 TINY = "--encoder-embed-dim 32 --decoder-embed-dim 32 --encoder-hidden-size 32 --decoder-hidden-size 64"
 ADAM = "--arch lstm_copy --optimizer adam --lr 0.01 --batch-size 16 --no-epoch-checkpoints"
+BASE = f"--task e2e_nlg {ADAM} {TINY} --max-len-b 8 --beam 1"
 
 
 def toy_model(seed=0, arch="lstm_copy", vocabulary=VOCABULARY, **options):

@@ -1,13 +1,11 @@
 """How fairseq's commands behave once one of our tasks is chosen. Other tasks' runs are left alone."""
 
-import os
 import sys
 import warnings
 from types import TracebackType
 from typing import Any
 
 from fairseq import checkpoint_utils
-from hydra.core.hydra_config import HydraConfig
 
 from fairseq_t2t.errors import EXPECTED
 from fairseq_t2t.files import print_in_utf8
@@ -31,13 +29,6 @@ def adapt_command() -> None:
         generate.open = streams.open_results
     if interactive := command_module("interactive"):
         interactive.buffered_read = streams.buffered_lines
-
-
-def adapt_hydra() -> None:
-    """`fairseq-hydra-train` parses no flags, so it is adapted when its task is made."""
-    if HydraConfig.initialized() and command_module("hydra_train"):
-        os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then passes errors on. Its own printer fails on today's Python.
-        adapt_command()
 
 
 def _without_traceback(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

@@ -16,29 +16,26 @@ from fairseq_t2t.decoding.texts import Text, as_targets
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.printing import SCORER, PrintingDictionary
+from fairseq_t2t.host.verdicts import check_flag
 
 logger = logging.getLogger(__name__)
 
 _SEARCH = {declared.name for declared in fields(Search)}
-_HANDLED = {"_name", "unnormalized", "score_reference", "print_alignment", "sacrebleu", "no_seed_provided"}
 
 
 def search_from_flags(args: Any, saved: Search, cfg: Any) -> Search:
     """The checkpoint's search with fairseq's generation flags applied. `cfg` is the whole configuration, if known."""
     stock = vars(GenerationConfig())
     given = {name: value for name in stock if (value := getattr(args, name, stock[name])) != stock[name]}
-    refused = sorted(given.keys() - _SEARCH - _HANDLED)
+    for name, value in given.items():  # A program may call this without parsing any flags.
+        check_flag("generate", name, value, stock[name])
     changes = {name: value for name, value in given.items() if name in _SEARCH}
     if given.get("unnormalized"):
         changes["lenpen"] = 0.0
-    if given.get("score_reference"):
-        refused += [f"{name} with --score-reference" for name in sorted(changes.keys() - {"beam", "nbest", "lenpen"})]
+    if given.get("score_reference") and (unused := changes.keys() - {"beam", "nbest", "lenpen"}):
+        raise InputError(f"{flag(min(unused))} is not supported with --score-reference, which does not search")
     if cfg is not None:
-        others = {"post_process": cfg.common_eval.post_process, "bpe": cfg.bpe, "tokenizer": cfg.tokenizer}
-        refused += [name for name, value in others.items() if value]
         changes["seed"] = cfg.common.seed
-    if refused:
-        raise InputError(f"{flag(refused[0])} is not supported for this task; leave it out (see docs/generating.md)")
     return saved.changed(**changes)
 
 

@@ -47,20 +47,43 @@ def _restore_find_module(execute: "Execute", module: "ModuleType") -> None:
 
 
 def _find_plugin_by_name(execute: "Execute", module: "Any") -> None:
-    """Let `--user-dir fairseq_t2t` mean the installed package, wherever and however it is installed."""
+    """Let `--user-dir fairseq_t2t` mean the installed package, however it is installed, and a path mean that copy."""
     import importlib
-    import pathlib
+    import importlib.util
+    from pathlib import Path
 
     execute(module)
     stock = module.import_user_module
 
     def import_user_module(args: "Any") -> None:
-        if pathlib.PurePath(getattr(args, "user_dir", None) or "").name == "fairseq_t2t":
-            importlib.import_module("fairseq_t2t.plugin")
-        else:
+        given = str(getattr(args, "user_dir", None) or "")
+        if Path(given).name != "fairseq_t2t":
             stock(args)
+            return
+        if given.rstrip("/") != "fairseq_t2t":
+            wanted = Path(given, "__init__.py")
+            if not wanted.is_file():
+                raise SystemExit(f"error: --user-dir {given}: no such package; give fairseq_t2t for the installed one")
+            if "fairseq_t2t" not in sys.modules:
+                sys.path.insert(0, str(Path(given).absolute().parent))
+            found: Any = importlib.util.find_spec("fairseq_t2t")
+            if not wanted.samefile(found.origin):
+                raise SystemExit(f"error: --user-dir {given}: {found.origin} is already running; leave the flag out")
+        importlib.import_module("fairseq_t2t.plugin")
 
     module.import_user_module = import_user_module
+
+
+def _import_plugin_early(execute: "Execute", module: "Any") -> None:
+    """Have `fairseq-hydra-train` import its `user_dir` before it starts its processes, as `fairseq-train` does."""
+    execute(module)
+    stock = module.add_defaults
+
+    def add_defaults(cfg: "Any") -> None:
+        stock(cfg)
+        sys.modules["fairseq.utils"].import_user_module(cfg.get("common"))
+
+    module.add_defaults = add_defaults
 
 
 def _go_first(execute: "Execute", module: "ModuleType") -> None:
@@ -74,6 +97,7 @@ _REPAIRS = {
     "hydra.conf": _allow_config_defaults,
     "hydra.core.plugins": _restore_find_module,
     "fairseq.dataclass.configs": _allow_config_defaults,
+    "fairseq.dataclass.initialize": _import_plugin_early,
     "fairseq.models.transformer.transformer_config": _allow_config_defaults,
     "fairseq.utils": _find_plugin_by_name,
 }

@@ -2,24 +2,37 @@
 
 import ctypes
 import platform
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-import torch
-from fairseq import checkpoint_utils
+from fairseq import checkpoint_utils, trainer
 from fairseq.file_io import PathManager
-from fairseq.optim.adam import Adam
+from fairseq.logging import progress_bar
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host import model_files
 from fairseq_t2t.host.commands import command_module
 from fairseq_t2t.host.config import flag
+from fairseq_t2t.host.optimisers import PLATEAU
+from fairseq_t2t.host.processes import on_cuda
+from fairseq_t2t.host.run_options import given_options, set_component, set_options
 
 _LAST = "checkpoint_last.pt"
+_LOGGERS = {
+    "tensorboard_logdir": ("SummaryWriter", "tensorboardX"),
+    "wandb_project": ("wandb", "wandb"),
+    "aim_repo": ("get_aim_run", "aim"),
+    "azureml_logging": ("Run", "azureml-core"),
+}
+"""For each flag, what fairseq imports for it, and from which package. Without that, it would log nothing."""
 
 
-def on_cuda(cfg: Any) -> bool:
-    return torch.cuda.is_available() and not cfg.common.cpu
+def before_training(cfg: Any) -> None:
+    """Settle what fairseq reads before it makes the task."""
+    cfg.checkpoint.write_checkpoints_asynchronously = False  # That way writes only the first of a checkpoint's names.
+    if cfg.dataset.max_tokens is None:
+        cfg.dataset.batch_size = cfg.dataset.batch_size or 0  # It is chosen once the data has been read.
 
 
 def adapt_training(cfg: Any) -> None:
@@ -27,11 +40,15 @@ def adapt_training(cfg: Any) -> None:
     _check_options(cfg)
     cfg.dataset.ignore_unused_valid_subsets = True  # fairseq's search for them fails when DATA is one file.
     cfg.ema.store_ema = False  # The model holds the average already.
-    cfg.checkpoint.write_checkpoints_asynchronously = False  # That way writes only the first of a checkpoint's names.
+    cfg.common.fp16_no_flatten_grads = True  # Flattening needs a GPU, and an optimiser that allows it.
+    if cfg.common.fp16 and not on_cuda(cfg):  # There fairseq cannot skip an update that overflows.
+        scale = cfg.common.fp16_init_scale if "fp16_init_scale" in given_options(cfg) else 1
+        set_options(cfg, fp16_init_scale=scale, min_loss_scale=scale)
     if cfg.checkpoint.best_checkpoint_metric == "bleu":
-        cfg.checkpoint.maximize_best_checkpoint_metric = True
-    if not on_cuda(cfg):
-        cfg.common.fp16_no_flatten_grads = True  # fairseq flattens them on a GPU only.
+        set_options(cfg, maximize_best_checkpoint_metric=True)
+    if cfg.lr_scheduler._name == "reduce_lr_on_plateau":
+        set_component(cfg, "lr_scheduler", {**cfg.lr_scheduler, "_name": PLATEAU, "unseen_score": None})
+    trainer.NanDetector = nullcontext  # It fails on our layers' outputs, which would hide the error that it follows.
     checkpoint_utils.torch_persistent_save = _save
     PathManager.copy = staticmethod(model_files.copy)
     if platform.libc_ver()[0] == "glibc":
@@ -42,15 +59,15 @@ def adapt_training(cfg: Any) -> None:
 
 
 def _check_options(cfg: Any) -> None:
-    for name in ("ema_start_update", "ema_seed_model"):
-        if cfg.ema[name]:
-            raise InputError(f"{flag(name)} is not supported; the average warms up by itself")
-    if cfg.ema.ema_update_freq != 1:
-        raise InputError("--ema-update-freq is not supported; the average follows every update")
+    for name, (imported, package) in _LOGGERS.items():
+        if cfg.common[name] and getattr(progress_bar, imported) is None:
+            raise InputError(f"{flag(name)} needs a package that is missing; run pip install {package}")
     if not 0 <= cfg.ema.ema_decay < 1:
         raise InputError(f"--ema-decay cannot be {cfg.ema.ema_decay}; give 0 for no average, or a number below 1")
-    if cfg.common.bf16:
-        raise InputError("fairseq's --bf16 is for TPUs; use --precision bfloat16")
+    if cfg.dataset.train_subset in cfg.dataset.valid_subset.split(","):
+        raise InputError("--valid-subset cannot name the training split; fairseq-validate can score it afterwards")
+    if cfg.common.fp16 and cfg.common.amp:
+        raise InputError("--fp16 and --amp are two ways to half precision; give one")
     if cfg.checkpoint.finetune_from_model and cfg.checkpoint.restore_file != _LAST:
         raise InputError("--finetune-from-model and --restore-file both name a start; give one")
 
@@ -68,6 +85,14 @@ def resume_patience(checkpoint: dict[str, Any]) -> None:
     _patience().update(checkpoint["extra_state"].get("patience", {}))
 
 
+def discount_small_gain(score: float, share: float) -> None:
+    """Have `--patience` take this score for no progress if it is within a share of the best so far."""
+    counts = _patience()
+    best = counts.get("best")
+    if best is not None and abs(score - best) <= max(share * abs(best), 0.001):
+        counts["best"] = score
+
+
 def _save(checkpoint: dict[str, Any], filename: str, async_write: bool = False) -> None:
     checkpoint["extra_state"]["patience"] = dict(_patience())
     model_files.save(checkpoint, filename)
@@ -77,16 +102,3 @@ def _patience() -> dict[str, Any]:
     """The counts behind `--patience`. fairseq keeps them on a function, and does not save them."""
     train = command_module("train")
     return vars(train.should_stop_early) if train else {}
-
-
-def fuse_adam(optimizer: Any) -> None:
-    """Put torch's fused kernel behind fairseq's Adam, which loops in Python. Both decouple weight decay."""
-    wrapper = getattr(optimizer, "fp32_optimizer", optimizer)
-    stock = wrapper.optimizer
-    if type(stock) is not Adam or any(p.dtype != torch.float32 for p in wrapper.params):
-        return
-    kept = ("params", "lr", "betas", "eps", "weight_decay")
-    fused = torch.optim.AdamW([{name: group[name] for name in kept} for group in stock.param_groups], fused=True)
-    for parameter, state in stock.state.items():
-        fused.state[parameter] = state | {"step": torch.tensor(float(state["step"]), device=parameter.device)}
-    wrapper._optimizer = fused

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -44,10 +44,18 @@ class CopyModel(BaseFairseqModel):
     whenever the model is not in training mode, so validation needs no swapping of weights.
     """
 
+    default_lr: ClassVar[float] = 0.002
+    """Adam's rate, where no `--lr` is given."""
+    default_warmup_updates: ClassVar[int] = 0
+    """On large data. With any, the rate then falls as the inverse square root of the updates."""
+    leaves_weights_unused: ClassVar[bool] = False
+    """Whether an update may give some weights no gradient, which training on several GPUs has to be told."""
+
     def __init__(self, cfg: Any, network: CopyNetwork) -> None:
         super().__init__()
         self.cfg, self.network = cfg, network
         self.average: CopyNetwork | None = None
+        self._statistics: list[str] = []  # the buffers that checkpoints hold, such as a BatchNorm's
         self.loads_average = False  # For inference, the averaged weights are loaded as the only ones.
         self.precision: torch.dtype | None = None  # None chooses the fastest.
         self._inference: FastPath | None = None
@@ -99,6 +107,7 @@ class CopyModel(BaseFairseqModel):
 
     def start_average(self) -> None:
         self.average = copy.deepcopy(self.network).requires_grad_(False)
+        self._statistics = list(dict(self.network.named_buffers()).keys() & self.network.state_dict().keys())
 
     @torch.no_grad()
     def update_average(self, decay: float) -> None:
@@ -107,6 +116,9 @@ class CopyModel(BaseFairseqModel):
             pairs = zip(self.average.parameters(), self.network.parameters(), strict=True)
             averages, weights = zip(*[(a, w.float()) for a, w in pairs if w.requires_grad], strict=True)
             torch._foreach_lerp_(averages, weights, 1 - decay)
+            for name in self._statistics:
+                average, buffer = self.average.get_buffer(name), self.network.get_buffer(name)
+                average.copy_(average.lerp(buffer.to(average), 1 - decay) if buffer.is_floating_point() else buffer)
 
     # Prepared weights are dropped wherever the weights may change.
 

@@ -78,20 +78,26 @@ class LstmCopyModel(CopyModel):
         return CopyNetwork(vocabulary, embedder, encoder, decoder)
 
 
-def _register_preset(name: str, embed: int, hidden: int, **defaults: Any) -> None:
+def _register_preset(name: str, embed: int, hidden: int, lr: float = 0.001, **defaults: Any) -> None:
     """A preset is a model with other defaults, not an architecture function, so that hydra can select it too."""
     sizes = {"encoder_embed_dim": embed, "decoder_embed_dim": embed, "continuation": "off"}
     sizes |= {"encoder_hidden_size": hidden, "decoder_hidden_size": hidden}
     fields = [(key, type(value), same_option(LstmCopyConfig, key, value)) for key, value in (sizes | defaults).items()]
     config = make_dataclass(f"{name}_config", fields, bases=(LstmCopyConfig,))
-    register_model(name, dataclass=config)(type(name, (LstmCopyModel,), {}))
+    register_model(name, dataclass=config)(type(name, (LstmCopyModel,), {"default_lr": lr}))
 
 
 _SHAHIDI: dict[str, Any] = {"step_order": "shahidi", "coverage": "off"}
-_SQUAD = _SHAHIDI | {"encoder_layers": 2, "feature_embed_dims": "answer=1"}
+_SQUAD: dict[str, Any] = _SHAHIDI | {"encoder_layers": 2, "feature_embed_dims": "answer=1"}
 
 _register_preset(
-    "lstm_copy_wikibio", 400, 500, dropout=0.0, feature_embed_dims="field=50,position=5,position_from_end=5", **_SHAHIDI
+    "lstm_copy_wikibio",
+    400,
+    500,
+    lr=0.0005,
+    dropout=0.0,
+    feature_embed_dims="field=50,position=5,position_from_end=5",
+    **_SHAHIDI,
 )
 _register_preset("lstm_copy_squad_du", 300, 350, dropout=0.1, **_SQUAD)
 _register_preset("lstm_copy_squad_zhou", 300, 512, dropout=0.3, **_SQUAD)

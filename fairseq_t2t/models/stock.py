@@ -22,8 +22,20 @@ from fairseq_t2t.models.head import NEVER, Decoded
 _EVALUATED = ("adaptive_softmax_cutoff", "xformers_att_config")  # fairseq passes these options to `eval`.
 
 
+class StockLstm(CopyModel):
+    default_lr = 0.001
+
+
+class StockTransformer(CopyModel):
+    default_lr, default_warmup_updates = 0.0005, 1000
+    leaves_weights_unused = True  # Each encoder layer has a second copy of its weights.
+
+
+_HOLDERS = {LSTMModel: StockLstm, TransformerModel: StockTransformer}
+
+
 def is_stock(name: str | None) -> bool:
-    return ARCH_MODEL_REGISTRY.get(name) in (LSTMModel, TransformerModel)
+    return ARCH_MODEL_REGISTRY.get(name) in _HOLDERS
 
 
 def stock_model(options: Any, vocabulary: Vocabulary, from_checkpoint: bool) -> CopyModel:
@@ -36,7 +48,8 @@ def stock_model(options: Any, vocabulary: Vocabulary, from_checkpoint: bool) -> 
     for module in model.modules():
         if hasattr(module, "can_use_fastpath"):
             module.can_use_fastpath = False  # It reads copies of the weights that the average does not update.
-    return CopyModel(SimpleNamespace(), StockNetwork(model, vocabulary.outputs))  # type: ignore[arg-type]
+    network: Any = StockNetwork(model, vocabulary.outputs)
+    return _HOLDERS[type(model)](SimpleNamespace(), network)
 
 
 def _dictionary(words: Sequence[str]) -> Dictionary:

@@ -116,6 +116,8 @@ class TransformerDecoder(Decoder):
 
 @register_model("transformer_copy", dataclass=TransformerCopyConfig)
 class TransformerCopyModel(CopyModel):
+    default_warmup_updates = 500
+
     @classmethod
     def build_network(
         cls, cfg: TransformerCopyConfig, vocabulary: Vocabulary, features: Sequence[Feature]

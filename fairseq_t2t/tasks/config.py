@@ -17,6 +17,7 @@ class TextTaskConfig(FairseqDataclass):
     reuse_dataloader = False  # Read by fairseq. Reused, a loader repeats its first epoch's order.
 
     data: str = option("", "a folder with train, valid and test files, or a single file to split")
+    given: str = option("", "not a flag: the names of the options that the command was given")
     cache_dir: str = option("", "where large splits are kept tokenised; the default is in the user's cache folder")
     max_source_words: int = option(512, "shorten, and report, a source with more tokens", least=1, most=MAX_WORDS)
 

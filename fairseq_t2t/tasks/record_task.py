@@ -1,6 +1,5 @@
 """What a task knows of its records: how they become examples, and what a checkpoint stores of that."""
 
-import argparse
 import inspect
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,9 +19,7 @@ from fairseq_t2t.data.vocabulary import Vocabulary
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.settings import STORED_NUMBERS, STORED_OWN, Search
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host.commands import adapt_command, adapt_hydra
 from fairseq_t2t.host.config import as_dataclass, whole_config
-from fairseq_t2t.host.flags import adapt_parser
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.config import TextTaskConfig
@@ -64,14 +61,7 @@ class RecordTask(FairseqTask):
         """Where in the record each of the example's source tokens is."""
         return table_places(record.fields, example)
 
-    @classmethod
-    def add_args(cls, parser: argparse.ArgumentParser) -> None:
-        super().add_args(parser)
-        adapt_parser(parser)
-        adapt_command()
-
     def __init__(self, cfg: Any) -> None:
-        adapt_hydra()
         super().__init__(as_dataclass(getattr(type(self), "__dataclass"), cfg))
         self.run = whole_config(cfg)
         self.stored: dict[str, Any] = {}
@@ -96,7 +86,8 @@ class RecordTask(FairseqTask):
         self.stored = state
         self.vocabulary: Vocabulary = vocabulary
         defaults = vars(type(self.cfg)())
-        unset = [name for name in self.stored_options if getattr(self.cfg, name) == defaults[name]]
+        free = set(self.stored_options) - set(self.cfg.given.split())
+        unset = [name for name in free if getattr(self.cfg, name) == defaults[name]]
         self.cfg = replace(self.cfg, **{name: state["options"].get(name, defaults[name]) for name in unset})
         ignored = listed_names(f"{state['options'].get('ignore_fields', '')},{self.cfg.ignore_fields}")
         self.cfg = replace(self.cfg, ignore_fields=",".join(dict.fromkeys(ignored)))

@@ -11,13 +11,17 @@ from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.utils import move_to_cuda
 
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host.training import fuse_adam, on_cuda
+from fairseq_t2t.host.optimisers import step
+from fairseq_t2t.host.processes import on_cuda
+from fairseq_t2t.host.training import discount_small_gain
 from fairseq_t2t.models.base import CopyModel
 from fairseq_t2t.models.building import new_model
 from fairseq_t2t.tasks.record_task import RecordTask
 from fairseq_t2t.training import optimisers, validation
 from fairseq_t2t.training.criterion import DIVERGED, CopyCrossEntropy
+from fairseq_t2t.training.defaults import LEAST_GAIN, choose_defaults
 from fairseq_t2t.training.progress import SAMPLES
+from fairseq_t2t.training.resuming import plan_resuming
 from fairseq_t2t.training.run import start_run
 
 logger = logging.getLogger(__name__)
@@ -27,10 +31,16 @@ class TrainingHooks(RecordTask):
     def __init__(self, cfg: Any) -> None:
         super().__init__(cfg)
         self._validated = count()
+        self._chosen: dict[str, Any] = {}
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> CopyModel:
         if not self.stored:
             model = start_run(self, cfg)
+            assert self.training_set is not None
+            self._chosen = choose_defaults(self.run, model, self.stored["rows"], self.training_set.sizes)
+            plan_resuming(self.run)
+            if model.leaves_weights_unused:
+                self.run.distributed_training.find_unused_parameters = True
             averaged = model.average is not None
         else:
             model = new_model(cfg, self, from_checkpoint=True)
@@ -54,13 +64,14 @@ class TrainingHooks(RecordTask):
         return super().build_criterion(cfg)
 
     def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        fuse_adam(optimizer)
-        optimisers.step(optimizer, self.stored["halving"]["scale"], self.cfg.clip_value)
+        step(optimizer, self.stored["halving"]["scale"], self.cfg.clip_value)
         self.progress.updated(update_num + 1)
         decay = self.stored["ema"]
         model.update_average(decay if self.cfg.no_ema_warmup else min(decay, (update_num + 1) / (update_num + 10)))
 
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> tuple[Any, int, dict[str, Any]]:
+        if not sample:  # fairseq-validate's filling for a rank that has run out of batches
+            return 0, 0, {}
         model.eval()
         examples = list(map(self.vocabulary.readable, sample["examples"]))
         log: Counter[str] = Counter()
@@ -86,11 +97,22 @@ class TrainingHooks(RecordTask):
 
     def post_validate(self, model: Any, stats: dict[str, Any], _: Any) -> None:
         self.progress.validated(stats)
-        # fairseq tracks the best value only for the first validation set, and so does this.
-        if self.cfg.halve_lr_after and next(self._validated) % len(self.run.dataset.valid_subset.split(",")) == 0:
+        metric = self.run.checkpoint.best_checkpoint_metric
+        if metric not in stats:
+            raise InputError(f"--best-checkpoint-metric cannot be {metric}; validation gives {', '.join(stats)}")
+        if next(self._validated) % len(self.run.dataset.valid_subset.split(",")):
+            return  # fairseq tracks the best value only for the first validation set, and so does this.
+        if "patience" in self._chosen:
+            discount_small_gain(stats[metric], LEAST_GAIN)
+        if self.cfg.halve_lr_after:
             halving = optimisers.Halving(**self.stored["halving"])
             halving.observe(stats["bleu"], self.cfg.halve_lr_after)
             self.stored["halving"] = vars(halving)
+
+    @staticmethod
+    def logging_outputs_can_be_summed(criterion: Any) -> bool:
+        """Not in validation, where ranks log different keys: one may hold no item whose text is generated."""
+        return criterion.training and criterion.logging_outputs_can_be_summed()
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)

@@ -51,13 +51,3 @@ class Halving:
         if self.falls == patience:
             self.scale, self.falls = self.scale / 2, 0
             logger.info(f"BLEU fell {patience} times in a row; the learning rate is now {self.scale} times --lr")
-
-
-def step(optimizer: Any, lr_scale: float, clip_value: float) -> None:
-    """One update. fairseq has already averaged the gradients and clipped their norm."""
-    if clip_value:
-        torch.nn.utils.clip_grad_value_(optimizer.params, clip_value)
-    rate = optimizer.get_lr()
-    optimizer.set_lr(rate * lr_scale)
-    optimizer.step()
-    optimizer.set_lr(rate)

@@ -1,5 +1,6 @@
 """The model file that a run starts from, if any, and whether the run fits it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,13 +58,25 @@ class Origin:
 
 def find_origin(cfg: Any) -> Origin | None:
     """From fairseq's checkpoint options. A run that can resume does, even if it began by fine-tuning."""
-    if path := checkpoint_to_resume(cfg):
-        origin = Origin(path, read_checkpoint(path), resumed=True)
-        if "optimizer_history" not in origin.checkpoint:
-            raise InputError(f"{path} is an export, which cannot be resumed; use --finetune-from-model")
-        return origin
-    if path := cfg.finetune_from_model:
-        if Path(path).resolve() in Path(cfg.save_dir).resolve().glob("checkpoint*.pt"):
-            raise InputError(f"{path} would be overwritten by this run's checkpoints; choose another --save-dir")
-        return Origin(path, read_checkpoint(path), resumed=False)
-    return None
+    own = {file.resolve() for file in Path(cfg.save_dir).glob("checkpoint*.pt")}
+    resumed = checkpoint_to_resume(cfg)
+    path = resumed or cfg.finetune_from_model
+    inside = path and Path(path).resolve() in own
+    if inside and not resumed:
+        raise InputError(f"{path} would be overwritten by this run's checkpoints; choose another --save-dir")
+    if not (inside or cfg.no_save) and (others := [file for file in own if _written_by(cfg, file)]):
+        raise InputError(
+            f"{min(others)} is from a run that this one does not resume, and would be overwritten; "
+            "choose another --save-dir, or go on from it with --restore-file"
+        )
+    if not path:
+        return None
+    origin = Origin(path, read_checkpoint(path), resumed=bool(resumed))
+    if resumed and "optimizer_history" not in origin.checkpoint:
+        raise InputError(f"{path} is an export, which cannot be resumed; use --finetune-from-model")
+    return origin
+
+
+def _written_by(cfg: Any, file: Path) -> bool:
+    """Whether the run may write a file of this name. Runs with different `--checkpoint-suffix` can share a folder."""
+    return bool(re.fullmatch(rf"checkpoint(_best|_last|[\d_]+){re.escape(cfg.checkpoint_suffix)}\.pt", file.name))

@@ -38,9 +38,10 @@ def _load_vectors(table: Embedding, path: Path) -> None:
 @torch.no_grad()
 def inherit(network: CopyNetwork, parent: CopyNetwork) -> None:
     """Copy the parent's weights into a network of the same sizes whose vocabulary holds the parent's."""
-    for name, old in parent.named_parameters():
+    weights = network.state_dict()  # with buffers, such as a BatchNorm's statistics
+    for name, old in parent.state_dict().items():
         owner = name.rpartition(".")[0]
-        new: Tensor = network.get_parameter(name)
+        new: Tensor = weights[name]
         if rows := getattr(parent.get_submodule(owner), "rows", None):
             places = {row: i for i, row in enumerate(network.get_submodule(owner).rows)}  # type: ignore[arg-type]
             new[[places[row] for row in rows]] = old

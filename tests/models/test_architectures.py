@@ -9,6 +9,7 @@ import torch
 
 import fairseq_t2t
 from fairseq_t2t import extend
+from fairseq_t2t.training.weights import inherit
 from tests.toy import EXAMPLES, ROOT, lines, random_examples, read_csv, shell, toy_generator, toy_model, write_csv
 
 DEMO, PLUGIN = ROOT / "examples/demo", ROOT / "examples/new_architecture/my_plugin"
@@ -17,13 +18,30 @@ QUICK = "--optimizer adam --lr 0.005 --batch-size 32 --no-epoch-checkpoints --va
 SMALL = "--encoder-embed-dim 32 --decoder-embed-dim 32"
 
 
-def test_incremental_transformer_steps_agree_with_one_pass_and_ignore_neighbours():
-    model = toy_model(arch="transformer_copy", model_dim=16, ffn_dim=16)
-    generator, examples = toy_generator(model, beam=4, nbest=4, max_len_b=8), EXAMPLES + random_examples(5, 30)
-    for example, texts in zip(examples, generator.generate(examples, range(8)), strict=True):
+def check_steps_against_one_pass(generator, examples):
+    """Search's reordered caches give each token the probability that one pass over the finished text does."""
+    for example, texts in zip(examples, generator.generate(examples, range(len(examples))), strict=True):
         (scored,) = generator.score_references([replace(example, targets=[text.tokens for text in texts])])
+        assert len(texts) == 4
         for text, again in zip(texts, scored, strict=True):
             assert text.log_probs == pytest.approx(again.log_probs, abs=1e-4)
+
+
+def test_incremental_transformer_steps_agree_with_one_pass_and_ignore_neighbours():
+    model = toy_model(arch="transformer_copy", model_dim=16, ffn_dim=16)
+    check_steps_against_one_pass(toy_generator(model, beam=4, nbest=4, max_len_b=8), EXAMPLES + random_examples(5, 30))
+
+
+def test_the_average_and_fine_tuning_keep_a_batchnorms_statistics():
+    model, child = toy_model(), toy_model(seed=1)
+    model.network.norm, child.network.norm = torch.nn.BatchNorm1d(2), torch.nn.BatchNorm1d(2)
+    model.start_average()
+    model.network.norm(torch.tensor([[10.0, 20.0], [30.0, 60.0]]))  # The running mean moves a tenth of the way.
+    model.update_average(0.75)
+    assert model.average.norm.running_mean.tolist() == [0.5, 1.0]
+    assert model.average.norm.num_batches_tracked == 1
+    inherit(child.network, model.network)
+    torch.testing.assert_close(child.network.state_dict(), model.network.state_dict())
 
 
 def test_transformer_copy_learns_to_copy_and_joins_an_ensemble(demo, fairseq, tmp_path):
@@ -57,15 +75,13 @@ def test_fairseqs_own_models_train_with_ema_and_do_not_copy(fairseq, tmp_path, a
     assert "averaged (EMA)" in log
     assert float(re.search(r"subset \| loss ([\d.]+)", log)[1]) < 6
     path, records = tmp_path / "checkpoint_best.pt", [RECORD, *(row["mr"] for row in read_csv(DEMO / "new.csv"))]
-    results = fairseq_t2t.load(path, precision="float32").generate(records, no_rerank=True)
+    model = fairseq_t2t.load(path, precision="float32")
+    results = model.generate(records, no_rerank=True)
     assert "Zyxwell" not in results[0].text
     assert "<unk>" not in results[0].text
-    for result in results:  # Search's reordered caches agree with one pass over the finished text.
-        assert not any(word.copied for word in result.words)
-        assert (
-            torch.tensor([w.probability for w in result.words]).log().sum()
-            >= result.score * (len(result.words) + 1) - 1e-3
-        )
+    assert not any(word.copied for result in results for word in result.words)
+    generator = model.task.generator(model.models, model.search.changed(no_rerank=True, nbest=4))
+    check_steps_against_one_pass(generator, [model.task.prepare(result.record) for result in results])
     typed = fairseq(
         f"interactive {DEMO} --task e2e_nlg --path {path} --precision float32 --no-rerank", "\n".join(records)
     )

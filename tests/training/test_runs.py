@@ -1,38 +1,18 @@
 """Averaging, resuming, fine-tuning and the other ways of starting a run."""
 
-import os
 import shutil
-import socket
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
 
 import fairseq_t2t
 from fairseq_t2t import InputError
-from fairseq_t2t.checkpoints import read_checkpoint
 from fairseq_t2t.training.optimisers import Halving
 from fairseq_t2t.training.origin import Origin
-from tests.toy import ADAM, ROOT, TINY, lines, read_csv, shell, toy_model, write_csv
-
-BASE = f"--task e2e_nlg {ADAM} {TINY} --max-len-b 8 --beam 1"
-
-
-@pytest.fixture
-def data(tmp_path):
-    rows = read_csv(ROOT / "examples/demo/train.csv")
-    write_csv(tmp_path / "train.csv", rows[:96])
-    write_csv(tmp_path / "valid.csv", rows[96:104])
-    return tmp_path
-
-
-@pytest.fixture
-def train(fairseq, data):
-    def run(name, flags):
-        fairseq(f"train {data} {BASE} --save-dir {data}/{name} {flags}")
-        return read_checkpoint(data / name / "checkpoint_last.pt")
-
-    return run
+from tests.toy import ADAM, BASE, ROOT, TINY, lines, read_csv, shell, toy_model, write_csv
 
 
 @pytest.mark.parametrize(("flags", "decay"), [("", 3 / 12), ("--no-ema-warmup --store-ema", 0.9)])
@@ -50,6 +30,7 @@ def test_the_average_follows_its_equation(train, flags, decay):
         "",
         "--optimizer adagrad_accumulator --lr 0.3 --sentence-avg --coverage-loss 1",
         "--optimizer sgd --lr 2 --clip-value 0.01 --halve-lr-after 1 --validate-interval-updates 2",
+        "--lr-scheduler reduce_lr_on_plateau --lr-threshold 0.9 --lr-patience 1 --lr-shrink 0.5",
     ],
 )
 def test_a_resumed_run_ends_where_an_unbroken_one_does(train, flags):
@@ -104,6 +85,55 @@ def test_resuming_something_else_is_refused(train, data, flags, cause):
         write_csv(data / "train.csv", read_csv(data / "train.csv")[1:])
     with pytest.raises(InputError, match=cause):
         train("run", f"--max-update 2 {flags}")
+
+
+@pytest.mark.parametrize("flags", ["--optimizer sgd", "--weight-decay 0.1", "--fp16"])
+def test_resuming_with_an_optimiser_that_the_checkpoint_would_override_is_refused(train, flags):
+    train("run", "--max-update 1")
+    with pytest.raises(InputError, match=f"trained with {flags.split()[0]} .*--reset-optimizer"):
+        train("run", f"--max-update 2 {flags}")
+
+
+def test_a_resumed_run_keeps_its_way_of_choosing_the_best_checkpoint(train):
+    train("run", "--max-update 1 --best-checkpoint-metric bleu")
+    with pytest.raises(InputError, match=r"--best-checkpoint-metric bleu, not loss.*--reset-meters"):
+        train("run", "--max-update 2 --best-checkpoint-metric loss")
+    kept = train("run", "--max-update 2")["cfg"]["checkpoint"]
+    assert (kept["best_checkpoint_metric"], kept["maximize_best_checkpoint_metric"]) == ("bleu", True)
+
+
+def test_a_finished_run_trains_no_more_and_refuses_other_settings(train, data):
+    train("run", "--max-update 2")
+    before = (data / "run/checkpoint_last.pt").read_bytes()
+    train("run", "--max-update 2")
+    assert (data / "run/checkpoint_last.pt").read_bytes() == before
+    for flags in ("--lr 0.002", "--seed 2", "--optimizer sgd", "--dropout 0.5"):
+        with pytest.raises(InputError, match=f"trained with {flags.split()[0]} .*finished.*new --save-dir"):
+            train("run", f"--max-update 2 {flags}")
+
+
+def test_a_second_run_in_a_folder_that_is_in_use_is_refused(train, data):
+    line = f"{Path(sys.executable).with_name('fairseq-train')} {data} --user-dir fairseq_t2t {BASE}"
+    line += " --max-epoch 9999 --save-interval 9999"
+    with subprocess.Popen([*line.split(), "--save-dir", data / "run"], stdout=subprocess.PIPE, text=True) as first:
+        try:
+            next(line for line in first.stdout if "begin training" in line)
+            with pytest.raises(InputError, match="another run is training in"):
+                train("run", "--max-update 1")
+        finally:
+            first.kill()
+    assert train("run", "--max-update 1")["optimizer_history"][-1]["num_updates"] == 1  # A kill leaves no lock.
+
+
+def test_a_run_never_overwrites_checkpoints_that_it_does_not_resume(train, data, demo, fairseq):
+    fairseq(f"train {data} {BASE} --save-dir {data}/run --max-update 1 --no-last-checkpoints")
+    best = (data / "run/checkpoint_best.pt").read_bytes()
+    for flags in ("", f"--finetune-from-model {demo.path}", f"--restore-file {demo.path} --reset-dataloader"):
+        with pytest.raises(InputError, match=r"checkpoint_best\.pt is from a run that this one does not resume"):
+            train("run", f"--max-update 2 {flags}")
+    fairseq(f"train {data} {BASE} --save-dir {data}/run --max-update 1 --checkpoint-suffix _b")
+    assert (data / "run/checkpoint_best.pt").read_bytes() == best
+    assert train("run", f"--max-update 2 --restore-file {data}/run/checkpoint_best.pt")["optimizer_history"][1:]
 
 
 def test_a_plugins_option_is_checked_even_if_it_ends_like_a_free_one():
@@ -195,27 +225,6 @@ def test_hydra_trains_a_preset_and_reports_bad_data_plainly(data, fairseq):
         failed = shell(f"{line} {flags}", cwd=data, check=False)
         assert f"error: {cause}" in failed.stderr.replace(f"{data}/", "")
         assert "Traceback" not in failed.stderr
-
-
-def test_two_processes_match_one_and_resume(train, data, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if os.uname().sysname == "Darwin" else "lo")
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    same = "--dropout 0 --precision float32 --optimizer sgd --lr 0.5 --momentum 0.9 --cpu"
-    expected = train("one", f"{same} --update-freq 2 --max-update 6")
-    for updates in (3, 6):
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            port = free.getsockname()[1]
-        line = (
-            f"fairseq-train {data} --user-dir fairseq_t2t {BASE} {same} --max-update {updates} --save-dir {data}/two "
-            f"--distributed-world-size 2 --distributed-backend gloo --distributed-init-method tcp://127.0.0.1:{port} "
-            "--distributed-no-spawn --ddp-backend legacy_ddp --load-checkpoint-on-all-dp-ranks --distributed-rank"
-        )
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(shell, [f"{line} 0", f"{line} 1"]))
-    found = read_checkpoint(data / "two/checkpoint_last.pt")
-    torch.testing.assert_close(found["model"], expected["model"], rtol=1e-3, atol=1e-5)
-    assert found["extra_state"]["val_loss"] == pytest.approx(expected["extra_state"]["val_loss"], abs=1e-3)
 
 
 def test_shards_join_back_in_input_order(demo, fairseq):
