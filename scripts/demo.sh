@@ -16,7 +16,7 @@ describe examples/e2e/model.safetensors
 echo
 echo "== Training on the 900 rows of examples/demo"
 fairseq-train examples/demo --user-dir fairseq_t2t --task e2e_nlg --arch lstm_copy \
-    --optimizer adam --lr 0.003 --batch-size 32 --max-epoch 12 --validate-interval 4 --save-interval 4 \
+    --max-epoch 12 --validate-interval 4 --save-interval 4 \
     --save-dir "$run" 2>&1 | tee "$run/log" | sed -n 's/.*progress | \(update .*\)/\1/p' || { cat "$run/log"; exit 1; }
 
 echo

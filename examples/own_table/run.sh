@@ -5,7 +5,6 @@ source "$(dirname "$0")/../../scripts/environment.sh"
 run=${1:-runs/own_table}
 
 fairseq-train examples/own_table/catalogue.csv --user-dir fairseq_t2t --task table_to_text --ignore-fields id \
-    --arch lstm_copy --optimizer adam --lr 0.002 --batch-size 16 --max-epoch 30 \
-    --validate-interval 5 --save-interval 5 --no-epoch-checkpoints --save-dir "$run"
+    --arch lstm_copy --save-dir "$run"
 fairseq-t2t generate "$run/checkpoint_best.pt" examples/own_table/new_rows.csv --output "$run/texts.csv"
 head -n 4 "$run/texts.csv"
