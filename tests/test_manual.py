@@ -32,7 +32,10 @@ def run(command, cwd):
 def test_the_readmes_commands_run(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     shown = [block for block in blocks("README.md", "bash") if "fairseq-train" in block]
-    output = run(["bash", "-ec", "\n".join(shown)], tmp_path)
+    # The first is cut short to save minutes. The second finds its own end.
+    script = "\n".join(shown).replace("--save-dir runs/demo", "--save-dir runs/demo --max-epoch 6 --valid-bleu-items 0")
+    output = run(["bash", "-ec", script], tmp_path)
+    assert "early stop since valid performance" in output
     assert len(shown) == 2
     assert float(re.search(r"Generate test with beam=8: BLEU = ([\d.]+)", output)[1]) > 50
     assert len(read_csv(tmp_path / "texts.csv")) == 200
