@@ -19,6 +19,7 @@ class TextTaskConfig(FairseqDataclass):
     data: str = option("", "a folder with train, valid and test files, or a single file to split")
     encoding: str = option("utf-8", "that of the data's text files, such as windows-1252")
     split_seed: Optional[int] = option(None, "which rows of a single file are held out, whatever --seed is; 1 if unset")
+    given: str = option("", "not a flag: the names of the options that the command was given")
     cache_dir: str = option("", "where large splits are kept tokenised; the default is in the user's cache folder")
     max_source_words: int = option(512, "shorten, and report, a source with more tokens", least=1, most=MAX_WORDS)
 

@@ -16,10 +16,7 @@ from scripts.benchmarks.tables import TABLES, Row, Table
 
 ROWS, NEW_ROWS = 300, 40
 GAPS = {"no gaps": 0.0, "gaps": 0.1}
-RECIPE = (
-    "--user-dir fairseq_t2t --task table_to_text --arch lstm_copy --optimizer adam --lr 0.002 --batch-size 16 "
-    "--max-epoch 30 --validate-interval 5 --save-interval 5 --no-epoch-checkpoints"
-)
+RECIPE = "--user-dir fairseq_t2t --task table_to_text --arch lstm_copy"
 
 
 def train(rows: list[Row], folder: Path) -> Path:
