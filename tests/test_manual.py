@@ -42,6 +42,8 @@ def test_the_readmes_commands_run(tmp_path):
     (python,) = blocks("README.md", "python")
     assert run([sys.executable, "-c", python], tmp_path).startswith("Zoë's Café is a")
     assert "Zoë" in run([sys.executable, "-c", *blocks("docs/generating.md", "python")], tmp_path)
+    (python,) = blocks("docs/facts.md", "python")
+    assert run([sys.executable, "-c", python], tmp_path).strip() == python.rpartition("\n# ")[2].strip()
 
 
 @OWN_ENVIRONMENT
@@ -82,13 +84,59 @@ def test_the_shipped_model_is_small_and_copies_unseen_names():
     assert sum(name in result.text for name, result in zip(names, results, strict=True)) >= 0.98 * len(names)
 
 
+def e2e_faults(fields, text):
+    """Judged by model-written patterns, which share nothing with the check that search uses."""
+    record, faults = dict(fields), []
+    for name in ("near", "name"):
+        if name in record:
+            faults += [name] * (text.count(record[name]) == 0)
+            text = text.replace(record[name], "X")
+    text, values = text.lower(), " ".join(record.values())
+    said = {
+        "eattype": r"coffee shop|pub|restaurant",
+        "food": r"english|chinese|french|indian|italian|japanese|fast food",
+        "area": r"river|cent(?:re|er)",
+        "pricerange": r"price|cheap|£|expensive|afford",
+        "customer rating": r"\brat(?:ed|ing)|\bstar|review|out of 5",
+        "familyfriendly": r"famil|child|kid|adult",
+    }
+    for name, pattern in said.items():
+        found = set(re.findall(pattern, text))
+        if name in ("eattype", "food") and name in record:
+            faults += [name] * (found != {record[name].lower()})
+        else:
+            faults += [name] * (bool(found) != (name in record))
+    if "familyfriendly" in record:
+        denied = re.search(r"(\bno[tn]?|n't)\W+(\w+\W+){0,2}(famil|child|kid)|adult", text)
+        faults += ["familyfriendly"] * (bool(denied) != (record["familyfriendly"] == "no"))
+    digits = {"one": "1", "three": "3", "five": "5"}
+    numbers = [digits.get(word, word) for word in re.findall(r"\d+|\b(?:one|three|five)\b", text)]
+    return faults + ["number" for number in numbers if number not in re.findall(r"\d+", values)]
+
+
+def test_the_patterns_that_judge_the_shipped_model_find_faults():
+    fields = (("familyfriendly", "no"), ("food", "French"), ("name", "Zed"))
+    assert e2e_faults(fields, "Zed has French food and is not kid friendly.") == []
+    assert e2e_faults(fields, "A cheap five star Indian place for kids.") == [
+        "name", "food", "pricerange", "customer rating", "familyfriendly", "number"
+    ]  # fmt: skip
+
+
 def test_the_shipped_model_keeps_its_scores(corpora):
     model = fairseq_t2t.load(SHIPPED)
     rows = list(model.schema.read(corpora / "e2e/devset.csv.gz"))
-    texts = [result.text for result in model.stream(item[0] for item in group_rows(rows))]
-    scores = score(rows, texts, protocol="e2e", meteor=False, facts=model.task.checker)
-    assert scores.scores["bleu"] > 70
-    assert scores.facts.error_rate < 0.005
+    results = list(model.stream(item[0] for item in group_rows(rows)))
+    assert score(rows, [result.text for result in results], protocol="e2e", meteor=False).scores["bleu"] > 70
+    faults = [fault for result in results for fault in e2e_faults(result.record.fields, result.text)]
+    assert "number" not in faults
+    assert len(faults) < 0.005 * sum(len(result.record.fields) for result in results)
+
+
+def test_the_shipped_model_adds_nothing_to_a_short_record():
+    results = fairseq_t2t.load(SHIPPED).generate(
+        [{"name": name, "eatType": "pub"} for name in unseen_names(60, seed=2)]
+    )
+    assert [result.text for result in results if e2e_faults(result.record.fields, result.text)] == []
 
 
 RECIPES = [
