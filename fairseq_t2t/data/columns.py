@@ -12,6 +12,7 @@ from fairseq_t2t.errors import ColumnError
 
 _NEEDED = 0.85  # The share of training rows with a value, from which a file must have the column.
 _COMMON = 0.5
+_REMEMBERED = 256  # sets of names, since a file's rows share a few
 _ALIKE = 80  # of 100
 
 
@@ -51,16 +52,30 @@ class Columns:
 
     def match(self, record: Record, required: Collection[str]) -> Record:
         """The record under training's names. It is refused if a column that texts state seems lost or misnamed."""
-        fields = self.renamed(record.fields)
-        given = {name: self.name(name) for name in record.header or dict(record.fields) if not self._is_ignored(name)}
+        fields, names = self.renamed(record.fields), record.header or tuple([name for name, _ in record.fields])
+        if (seen := (names, bool(record.header))) not in self._accepted:
+            self._check_names(record, names, required)
+            if len(self._accepted) < _REMEMBERED:
+                self._accepted.add(seen)
+        return record if fields is record.fields else replace(record, fields=fields)
+
+    @cached_property
+    def _accepted(self) -> set[tuple[tuple[str, ...], bool]]:
+        return set()
+
+    def _check_names(self, record: Record, names: Iterable[str], required: Collection[str]) -> None:
+        given = {name: self.name(name) for name in names if not self._is_ignored(name)}
         present = set(given.values())
         if len(present) < len(given):
             twice = [name for name, known in given.items() if list(given.values()).count(known) > 1]
             raise ColumnError(f'{record.place}: "{twice[0]}" and "{twice[1]}" name the same field; remove one')
-        strangers = [name for name, known in given.items() if known not in self.filled]
+        strangers = []
+        for name in (name for name, known in given.items() if known not in self.filled):
+            parts = [known for known in self.filled if known.startswith(f"{name}.")]  # It is an object's column.
+            present.update(parts)
+            strangers += [name] * (not parts)
         if strangers or record.header:
             self._refuse_losses(record, present, strangers, required)
-        return record if fields is record.fields else replace(record, fields=fields)
 
     def _refuse_losses(
         self, record: Record, present: set[str], strangers: list[str], required: Collection[str]

@@ -151,9 +151,13 @@ class FieldSchema(Schema):
     def _reference_columns(self, named: Mapping[str, object], special: list[str]) -> list[str]:
         return super()._reference_columns(named, [name for name in special if field_key(name) not in self._ignored])
 
-    def _from_pairs(self, row: Row, pairs: list[tuple[str, str]], target: str | None, keep_empty: bool) -> Record:
+    def _from_pairs(
+        self, row: Row, named: Mapping[str, object], pairs: list[tuple[str, str]], target: str | None, keep_empty: bool
+    ) -> Record:
         fields = canonical((pair for pair in pairs if pair[1] or keep_empty), row.place)
         header = tuple([name for name, _ in pairs]) if row.has_header else ()
+        if row.has_header and named.keys() != set(header):  # A null, or an empty list, is a blank cell too.
+            header += tuple(name for name in named if field_key(name) not in self._ignored and name not in header)
         return Record(fields, target, row.place, row.cells, header=header)
 
 
@@ -180,7 +184,7 @@ class MeaningSchema(FieldSchema):
         if (row.has_header and not slots) or any(is_meaning(name) or is_meaning(value) for name, value in pairs):
             raise self._missing("mr", row)
         keep_empty = bool(slots.get(ACT)) and not row.has_header  # As in request(specifier[]).
-        return self._from_pairs(row, pairs, target, keep_empty)
+        return self._from_pairs(row, slots, pairs, target, keep_empty)
 
 
 @dataclass(frozen=True)
@@ -234,7 +238,7 @@ class TableSchema(FieldSchema):
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
         if "input_text" in named and (cells := layouts.infobox(named)):
             named = by_name(cells, row.place)
-        return self._from_pairs(row, list(flatten(named, row.place, self._ignored)), target, keep_empty=False)
+        return self._from_pairs(row, named, list(flatten(named, row.place, self._ignored)), target, keep_empty=False)
 
 
 @dataclass(frozen=True)

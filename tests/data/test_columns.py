@@ -1,3 +1,4 @@
+import pandas
 import pytest
 
 from fairseq_t2t import InputError
@@ -52,3 +53,12 @@ def test_an_absent_key_is_a_blank_cell_unless_another_may_stand_for_it():
     with pytest.raises(InputError, match='no column "price"'):
         COLUMNS.match(renamed, REQUIRED)
     assert COLUMNS.ignoring(["cost"]).match(renamed, REQUIRED).fields == (("name", "Zed"),)
+
+
+def test_a_null_in_parquet_is_a_blank_cell(tmp_path):
+    rows = [{"name": "Zed", "price": None, "at": None}, {"name": "Bo", "price": 5, "at": {"city": "Köln"}}]
+    pandas.DataFrame(rows, dtype=object).to_parquet(tmp_path / "new.parquet")
+    columns = Columns({"name": 1.0, "price": 1.0, "at.city": 1.0})
+    first, second = (columns.match(record, columns.filled) for record in TableSchema().read(tmp_path / "new.parquet"))
+    assert first.fields == (("name", "Zed"),)
+    assert second.fields == (("at.city", "Köln"), ("name", "Bo"), ("price", "5"))
