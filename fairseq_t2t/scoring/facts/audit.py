@@ -82,8 +82,9 @@ class Audit:
 
     def _usage(self) -> None:
         known, outline, templated = self.known, self.outline, not self.known.phrasing.allowance
-        for slot, place in known.carriers.find_misplaced(outline, known.phrasing.allowance):
-            self._note("misplaced", slot.field, slot.start, slot.end, f" in the place of {place}")
+        for (start, end, field), place, sure in known.carriers.find_misplaced(outline, known.phrasing.allowance):
+            sure = sure or (start > 0 and known.claims.is_about(outline.shape[start - 1], place, field))
+            self._note("misplaced" if sure else "doubtful", field, start, end, f" in the place of {place}")
         for start, end, field in known.units.find(outline, known.wording.ordinary):
             self._contradiction("wrong", field, start, end)
         for negator, mention in known.negations.find(outline, templated) if known.duties.regular else ():

@@ -22,6 +22,7 @@ _STRENGTHS = tuple(0.6 * 0.75**distance for distance in range(7))
 # Log-odds against a value's own field: alone, and for two values that would fit each other's places.
 _ALONE = 5.0
 _SWAPPED = 4.0
+_ODD = 3.5  # enough for search to prefer another text
 _LEEWAY = 3  # more, at most, where writers word their texts freely
 
 
@@ -86,8 +87,8 @@ class Carriers:
             ruled_out += [m for _, _, m in ranked if m.fact not in possible and m.fact[0] in self.fields]
         return list(kept), ruled_out
 
-    def find_misplaced(self, outline: Outline, freedom: int) -> list[tuple[Slot, str]]:
-        """Each value that stands in another field's carrier, with that field. `freedom` is 0 for templates."""
+    def find_misplaced(self, outline: Outline, freedom: int) -> list[tuple[Slot, str, bool]]:
+        """Each value in another field's carrier, that field, and whether that is sure. Templates have no `freedom`."""
         leeway, odds = min(freedom, _LEEWAY), []
         for slot in _unshared(outline)[:_MOST_SLOTS]:
             if slot.field in self.fields:
@@ -96,13 +97,13 @@ class Carriers:
         for slot, fits in odds:
             if (loss := max(fits.values()) - fits[slot.field]) > 0:
                 suspects.append((slot, fits))
-                if loss > _ALONE + leeway:
-                    found[slot] = max(fits, key=fits.__getitem__)
+                if loss > _ODD:
+                    found[slot] = max(fits, key=fits.__getitem__), loss > _ALONE + leeway
         for (first, here), (second, there) in product(suspects, odds):
             gain = here[second.field] - here[first.field] + there[first.field] - there[second.field]
             if gain > _SWAPPED + 0.6 * leeway:
-                found |= {first: second.field, second: first.field}
-        return sorted(found.items())
+                found |= {first: (second.field, True), second: (first.field, True)}
+        return [(slot, *found[slot]) for slot in sorted(found)]
 
 
 def _unshared(outline: Outline) -> list[Slot]:

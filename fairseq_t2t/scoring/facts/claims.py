@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from fairseq_t2t.scoring.facts.outline import Outline, is_label
-from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder, is_symbol
+from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder, is_symbol, split_words
 
 _FEWEST = 4  # uses
 _REACH = 3  # words between a claim and its field's value
@@ -27,56 +28,11 @@ class Claims:
     @classmethod
     def learn(cls, outlines: Sequence[Outline], regular: Collection[str], freedom: int) -> "Claims":
         """A claim stands by its field's value, and is absent from the texts of rows that lack the field."""
-        import numpy as np
-
-        from fairseq_t2t.scoring.facts.evidence import MIN_GAIN, gain
-
-        users: dict[Phrase, list[int]] = defaultdict(list)
-        near: dict[Phrase, Counter[str]] = defaultdict(Counter)
-        beside: dict[Phrase, Counter[str]] = defaultdict(Counter)
-        filled = {name: np.zeros(len(outlines), bool) for name in regular}
-        for row, outline in enumerate(outlines):
-            for name in filled.keys() & dict(outline.pair.fields):
-                filled[name][row] = True
-            for phrase, distances in _distances(outline, regular).items():
-                users[phrase].append(row)
-                for name, distance in distances.items():
-                    near[phrase][name] += 1
-                    beside[phrase][name] += distance <= 0
-
-        claims: dict[Phrase, Claim] = {}
-        vague = outlines[0].language.light_words
-        for phrase in sorted(near, key=lambda phrase: (len(phrase), phrase)):
-            rows = users[phrase]
-            if len(rows) < _FEWEST or any((word,) in claims and not claims[word,].strays for word in phrase):
-                continue
-            ranked = [name for name, count in near[phrase].most_common(3) if count >= 0.15 * len(rows)]
-            # Of two fields that it always stands between, it belongs to the one that is more often blank.
-            ranked.sort(
-                key=lambda name: (
-                    -round(near[phrase][name] / len(rows), 1),
-                    not filled[name][rows].all(),
-                    filled[name].mean(),
-                )
-            )
-            # People put the same words to other uses in the next text.
-            caution = 1 if is_symbol(phrase[0]) else min(4, 1 + freedom)
-            for size in range(1, len(ranked) + 1):
-                fields = tuple(sorted(ranked[:size]))
-                held = np.any([filled[name] for name in fields], 0)
-                hits, closeness = int(held[rows].sum()), sum(map(near[phrase].__getitem__, fields)) / len(rows)
-                # How much rarer it is without the fields than other words are.
-                strays = (1 - hits / len(rows)) / max(1e-6, 1 - float(held.mean()))
-                evidence = gain(hits, len(rows), held.mean())
-                is_carrier = not strays and beside[phrase][ranked[0]] >= max(0.97 * len(rows), _FEWEST * caution**2)
-                is_exact = strays <= (0.08 if len(phrase) == 1 else 0.02) and evidence >= 2 * MIN_GAIN * caution
-                if is_carrier or (
-                    is_exact and not vague.issuperset(phrase) and closeness >= (0.75 if freedom else 0.5)
-                ):
-                    claims[phrase] = Claim(fields, 0.0)
-                    break
-                if strays <= 0.4 and evidence >= MIN_GAIN and closeness >= 0.6 and not vague.issuperset(phrase):
-                    claims.setdefault(phrase, Claim(fields, max(0.01, round(strays, 2))))
+        usage, claims = _Usage(outlines, regular, freedom), dict[Phrase, Claim]()
+        for phrase in sorted(usage.near, key=lambda phrase: (len(phrase), phrase)):
+            is_known = any((word,) in claims and not claims[word,].strays for word in phrase)
+            if not is_known and (claim := usage.claim(phrase)):
+                claims[phrase] = claim
         return cls({" ".join(phrase): claim for phrase, claim in claims.items()})
 
     def extended(self, new: "Claims", used: Collection[str]) -> "Claims":
@@ -88,11 +44,66 @@ class Claims:
     def _finder(self) -> PhraseFinder[Claim]:
         return PhraseFinder({tuple(phrase.split()): claim for phrase, claim in self.phrases.items()})
 
+    def is_about(self, word: str, field: str, other: str) -> bool:
+        """Whether the word surely speaks of the one field and not of the other."""
+        claim = self.phrases.get(word)
+        return bool(claim and claim.strays <= 0.02 and field in claim.fields and other not in claim.fields)
+
     def find(self, outline: Outline, fields: Collection[str]) -> Iterator[tuple[int, int, Claim]]:
         """The claims about fields other than these."""
         for start, end, claim in self._finder.find(outline.shape):
             if all(name not in fields for name in claim.fields) and outline.covered.isdisjoint(range(start, end)):
                 yield start, end, claim
+
+
+class _Usage:
+    """Which texts use each word and pair of words, and by which fields' values."""
+
+    def __init__(self, outlines: Sequence[Outline], regular: Collection[str], freedom: int) -> None:
+        import numpy as np  # Only learning needs it.
+
+        self.freedom, self.vague = freedom, outlines[0].language.light_words
+        self.users: dict[Phrase, list[int]] = defaultdict(list)
+        self.near: dict[Phrase, Counter[str]] = defaultdict(Counter)
+        self.beside: dict[Phrase, Counter[str]] = defaultdict(Counter)
+        self.filled = {name: np.zeros(len(outlines), bool) for name in regular}
+        for row, outline in enumerate(outlines):
+            for name in self.filled.keys() & dict(outline.pair.fields):
+                self.filled[name][row] = True
+            for phrase, distances in _distances(outline, regular).items():
+                self.users[phrase].append(row)
+                for name, distance in distances.items():
+                    self.near[phrase][name] += 1
+                    self.beside[phrase][name] += distance <= 0
+
+    def claim(self, phrase: Phrase) -> Claim | None:
+        from fairseq_t2t.scoring.facts.evidence import MIN_GAIN, gain
+
+        rows, near, filled = self.users[phrase], self.near[phrase], self.filled
+        for name, count in near.items():  # However few its uses, a column's own name speaks of that column.
+            if count == len(rows) and phrase == split_words(name) and not self.vague.issuperset(phrase):
+                return Claim((name,), 0.0)
+        if len(rows) < _FEWEST:
+            return None
+        ranked = [name for name, count in near.most_common(3) if count >= 0.15 * len(rows)]
+        # Of two fields that it always stands between, it belongs to the one that is more often blank.
+        ranked.sort(key=lambda f: (-round(near[f] / len(rows), 1), not filled[f][rows].all(), filled[f].mean()))
+        # People put the same words to other uses in the next text.
+        caution = 1 if is_symbol(phrase[0]) else min(4, 1 + self.freedom)
+        is_telling, doubt = not self.vague.issuperset(phrase), None
+        for size in range(1, len(ranked) + 1):
+            fields = tuple(sorted(ranked[:size]))
+            held = reduce(or_, map(filled.__getitem__, fields))
+            hits, closeness = int(held[rows].sum()), sum(map(near.__getitem__, fields)) / len(rows)
+            strays = (1 - hits / len(rows)) / max(1e-6, 1 - float(held.mean()))
+            evidence = gain(hits, len(rows), held.mean())
+            is_carrier = not strays and self.beside[phrase][ranked[0]] >= max(0.97 * len(rows), _FEWEST * caution**2)
+            is_exact = strays <= (0.08 if len(phrase) == 1 else 0.02) and evidence >= 2 * MIN_GAIN * caution
+            if is_carrier or (is_exact and is_telling and closeness >= (0.75 if self.freedom else 0.5)):
+                return Claim(fields, 0.0)
+            if is_telling and strays <= 0.4 and evidence >= MIN_GAIN and closeness >= 0.6:
+                doubt = doubt or Claim(fields, max(0.01, round(strays, 2)))
+        return doubt
 
 
 def _distances(outline: Outline, fields: Collection[str]) -> dict[Phrase, dict[str, int]]:
