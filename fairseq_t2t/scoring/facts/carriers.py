@@ -3,19 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import product
-from operator import mul
+from struct import unpack
 
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline, Slot, is_label
-from fairseq_t2t.scoring.facts.regression import Features, fit
+from fairseq_t2t.scoring.facts.regression import Features, Weights, fit
 from fairseq_t2t.scoring.facts.words import STOPS, Phrase, Span, is_number
 
 _MOST_FIELDS = 40
 _MOST_TEXTS = 4000
 _MOST_EXAMPLES = 16_000
 _MOST_SLOTS = 200  # in a text
+_ZERO = 1 << 31
+_REMEMBERED = 4096  # sides. A record's hypotheses share most of theirs.
 _FEWEST_SLOTS = 4
 _WINDOW = 20  # words on each side, of which a value counts as one
 _STRENGTHS = tuple(0.6 * 0.75**distance for distance in range(7))
@@ -24,6 +26,34 @@ _ALONE = 5.0
 _SWAPPED = 4.0
 _ODD = 3.5  # enough for search to prefer another text
 _LEEWAY = 3  # more, at most, where writers word their texts freely
+
+
+class _Scorer:
+    """All fields' scores at once. Each has 32 bits of one long integer, so that one addition serves them all."""
+
+    def __init__(self, fields: Sequence[str], weights: Weights) -> None:
+        shifts = {name: 32 * i for i, name in enumerate(fields)}
+        self._size, self._layout = 4 * len(fields), f"<{len(fields)}I"
+        self._zero = sum(_ZERO << shift for shift in shifts.values())
+        self._rows = {
+            feature: sum(round(100 * weight) << shifts[name] for name, weight in own.items())
+            for feature, own in weights.items()
+        }
+        self._seen: dict[tuple[str, Phrase], int] = {}
+
+    def __call__(self, before: Phrase, after: Phrase) -> list[float]:
+        both = 1000 * self._rows.get(_between(before, after), 0)
+        total = self._zero + both + self._side("<", before) + self._side(">", after)
+        return [(own - _ZERO) / 100_000 for own in unpack(self._layout, total.to_bytes(self._size, "little"))]
+
+    def _side(self, side: str, words: Phrase) -> int:
+        if (total := self._seen.get((side, words))) is None:
+            rows = self._rows
+            total = sum([int(1000 * n) * rows[name] for name, n in _features(side, words) if name in rows])
+            if len(self._seen) > _REMEMBERED:
+                self._seen.clear()
+            self._seen[side, words] = total
+        return total
 
 
 @dataclass(frozen=True)
@@ -46,16 +76,11 @@ class Carriers:
 
     def fits(self, outline: Outline, start: int, end: int) -> dict[str, float]:
         """How well each field's value would stand in the place of these words."""
-        rows = self._rows
-        names, strengths = zip(*_context(outline.shape, start, end), strict=True)
-        columns = zip(*[rows.get(name) or rows[""] for name in names], strict=True)
-        return {name: sum(map(mul, strengths, column)) for name, column in zip(self.fields, columns, strict=True)}
+        return dict(zip(self.fields, self._scorer(*_sides(outline.shape, start, end)), strict=True))
 
     @cached_property
-    def _rows(self) -> dict[str, list[float]]:
-        """Each feature's weights for all fields, which add up far more quickly than the sparse ones."""
-        weights: dict[str, dict[str, float]] = self.weights | {"": {}}
-        return {name: [own.get(field, 0.0) for field in self.fields] for name, own in weights.items()}
+    def _scorer(self) -> "_Scorer":
+        return _Scorer(self.fields, self.weights)
 
     def assign(self, outline: Outline) -> tuple[list[Mention], list[Mention]]:
         """Where several fields hold one value, give each of its mentions to one. Return those kept and those ruled out.
@@ -114,31 +139,36 @@ def _unshared(outline: Outline) -> list[Slot]:
 
 
 def _context(shape: Sequence[str], start: int, end: int) -> Features:
-    """The words around a slot in its sentence. Other slots are alike, so that swapping two changes neither's."""
-    return _features(_side(shape[max(0, start - _WINDOW) : start][::-1]), _side(shape[end : end + _WINDOW]))
+    before, after = _sides(shape, start, end)
+    return [(_between(before, after), 1.0), *_features("<", before), *_features(">", after)]
 
 
-@lru_cache(maxsize=1024)  # A record's hypotheses share most of their contexts.
-def _features(before: Phrase, after: Phrase) -> Features:
-    features = [(f"<> {before[0]} {after[0]}", 1.0)]
-    for side, words in (("<", before), (">", after)):
-        features += [(f"{side}1 {words[0]}", 1.0), (f"{side}2 {' '.join(words[:2])}", 1.0)]
-        strength = 1.0
-        for word, nearness in zip(words, _STRENGTHS, strict=False):
-            if word == "_":
-                strength /= 2
-            else:
-                features.append((f"{side} {word}", nearness * strength))
+def _between(before: Phrase, after: Phrase) -> str:
+    return f"<> {before[0]} {after[0]}"
+
+
+def _features(side: str, words: Phrase) -> Features:
+    features, strength = [(f"{side}1 {words[0]}", 1.0), (f"{side}2 {' '.join(words[:2])}", 1.0)], 1.0
+    for word, nearness in zip(words, _STRENGTHS, strict=False):
+        if word == "_":
+            strength /= 2
+        else:
+            features.append((f"{side} {word}", nearness * strength))
     return features
 
 
-def _side(words: Sequence[str]) -> Phrase:
-    side = []
-    for word, last in zip(words, ("", *words), strict=False):
-        if word in STOPS:
-            break
-        if not is_label(word):
-            side.append(word)
-        elif word != last:
-            side.append("_")
-    return (*side[: len(_STRENGTHS)], ".")
+def _sides(shape: Sequence[str], start: int, end: int) -> list[Phrase]:
+    """The words before and after a slot in its sentence. Other slots are alike, so swapping two changes neither's."""
+    sides = []
+    for words in (shape[max(0, start - _WINDOW) : start][::-1], shape[end : end + _WINDOW]):
+        side, last = [], ""
+        for word in words:
+            if word in STOPS:
+                break
+            if not is_label(word):
+                side.append(word)
+            elif word != last:
+                side.append("_")
+            last = word
+        sides.append((*side[: len(_STRENGTHS)], "."))
+    return sides

@@ -1,8 +1,9 @@
 """A text as the check sees it: its words, which of them state which facts, and its clauses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, filterfalse
+from operator import methodcaller
 from typing import NamedTuple
 
 from fairseq_t2t.data.fields import field_key
@@ -26,8 +27,7 @@ def label(field: str) -> str:
     return f"[{field_key(field)}]"
 
 
-def is_label(word: str) -> bool:
-    return word[0] == "["
+is_label = methodcaller("startswith", "[")
 
 
 class Outline:
@@ -85,7 +85,7 @@ class Outline:
         """For each word, a number that it shares with the others of its clause."""
         return list(accumulate([i in self.breaks for i in range(len(self.words))]))
 
-    def units(self) -> Iterator[tuple[int, str]]:
-        """The shape with one label for each slot, and where each part of it starts."""
-        inside = {i for slot in self.slots for i in range(slot.start + 1, slot.end)}
-        return ((i, word) for i, word in enumerate(self.shape) if i not in inside)
+    def units(self) -> list[int]:
+        """The positions of the shape, but for those inside a slot after its first."""
+        inside = {i for start, end, _ in self.slots for i in range(start + 1, end)}
+        return list(filterfalse(inside.__contains__, range(len(self.shape))))

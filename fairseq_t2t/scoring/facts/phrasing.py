@@ -26,7 +26,7 @@ class Phrasing:
 
     @classmethod
     def learn(cls, outlines: Sequence[Outline]) -> "Phrasing":
-        texts = [{digest for _, digest in _pairs(outline)} for outline in outlines]
+        texts = [set(_pairs(outline)[1]) for outline in outlines]
         counts = Counter(digest for digests in texts for digest in digests)
         new = sorted(sum([counts[digest] == 1 for digest in digests]) for digests in texts)
         allowance = new[-1 - int(max(_RARE * len(new), min(2, len(new) / 20)))]
@@ -49,7 +49,8 @@ class Phrasing:
 
     def find_new(self, outline: Outline) -> list[Span]:
         """The pairs of words that are new."""
-        return [span for span, digest in _pairs(outline) if digest not in self._known]
+        places, digests = _pairs(outline)
+        return [(places[i], places[i + 1] + 1) for i, digest in enumerate(digests) if digest not in self._known]
 
 
 def _packed(digests: set[int]) -> bytes:
@@ -61,9 +62,11 @@ def _digest(first: str, second: str) -> int:
     return crc32(f"{first} {second}".encode(errors="replace"))
 
 
-def _pairs(outline: Outline) -> list[tuple[Span, int]]:
-    """A text starts as if after a full stop, and ends with one whether it is written or not."""
-    units, size = [(0, "."), *outline.units()], len(outline.words)
-    if units[-1][1] != ".":
-        units.append((size - 1, "."))
-    return [((start, last + 1), _digest(first, second)) for (start, first), (last, second) in pairwise(units)]
+def _pairs(outline: Outline) -> tuple[list[int], list[int]]:
+    """Where each unit stands, and each pair's digest. A text starts and ends with a full stop, written or not."""
+    places = outline.units()
+    units, places = [".", *map(outline.shape.__getitem__, places)], [0, *places]
+    if units[-1] != ".":
+        units.append(".")
+        places.append(len(outline.words) - 1)
+    return places, list(map(_digest, units, units[1:]))

@@ -48,7 +48,7 @@ def _stutters(outline: Outline) -> Iterator[Mention]:
     words = outline.words
     for start, end, fact, spelled in outline.mentions:
         value, size = fact[1], len(fact[1])
-        for i in range(max(0, start - size), end):
+        for i in range(max(0, start - size), end) if words.count(value[0]) > 1 else ():
             if words[i] == value[0] and words[i : i + 2 * size] == value + value and not is_unspaced(value[0]):
                 others = (m for m in outline.mentions if m.fact != fact and m.start < i + 2 * size and m.end > i)
                 if not any(other.spelled for other in others):
