@@ -90,11 +90,13 @@ class FieldSpelling:
     cases: tuple[Case | None, ...] = ()
     truths: dict[str, str] = field(default_factory=dict)
     """Training's own words for `yes` and `no`."""
+    kept: tuple[str, ...] = ()
+    """Others that training may have used, where that is not known."""
 
     def spell(self, value: str, text: str | None = None) -> str:
         """The fullest spelling that the text holds, or else the usual one."""
         if self.truths:
-            return self.truths.get(TRUTHS.get(value.casefold(), ""), value)
+            return value if value in self.kept else self.truths.get(TRUTHS.get(value.casefold(), ""), value)
         spellings = [value]
         for styles in (self.spaces, self.dates, self.digits, self.cases) if len(value) <= _LONGEST else ():
             spellings = [_applied(style, spelling) for spelling in spellings for style in styles or [None]]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from fairseq_t2t.data.records import Record
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, load_checker, pairs, summarise
+from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, format1, load_checker, pairs, summarise
 from fairseq_t2t.scoring.facts.words import find_phrase
 
 WORDING = {
@@ -282,3 +282,17 @@ def test_learning_is_the_same_in_every_process_and_loads_no_torch(training_file)
 )
 def test_a_phrase_is_found_as_whole_words(phrase, spans):
     assert find_phrase(tuple(phrase.split()), ("a", "ab", "a", "a", "a", "b")) == spans
+
+
+def test_a_check_of_format_1_never_respells_a_word_that_its_model_may_have_been_trained_on():
+    lexicon = {"facts": [["dogs", "no"], ["dogs", "yes"]], "cues": [], "switches": ["dogs"], "polarity": {}}
+    state = {
+        "lexicon": lexicon | {"verbatim": [], "common": []},
+        "required": [],
+        "silent": [],
+        "ordinary": "",
+        "cased": True,
+    }
+    checker = FactChecker.from_state(format1.migrate(state, ["dogs"], ["No", "no", "yes"]))
+    cells = {"no": "no", "No": "No", "FALSE": "no", "Y": "yes"}
+    assert {cell: checker.respelled(Record((("dogs", cell),))).fields[0][1] for cell in cells} == cells

@@ -18,14 +18,21 @@ def migrate(state: Mapping[str, Any], fields: Iterable[str] = (), words: Sequenc
     for field, value in lexicon["facts"]:
         if field not in lexicon["verbatim"] and " " not in value:
             choices[field].append(value)
-    # The check kept only folded values, and the model knows them as they were typed.
-    typed = {word.casefold(): word for word in reversed(words)}
+    # The check kept only folded values. The model knows them as they were typed, in one of its words' cases.
+    typed = {word.casefold(): word for word in sorted(words)}
     choices = {field: [typed.get(value, value) for value in own] for field, own in choices.items()}
-    truths = {field: truth_words(choices.get(field, ())) for field in lexicon["switches"]}
+    spellings = {
+        field: {
+            "truths": truths,
+            "kept": [word for word in words if word.casefold() in map(str.casefold, truths.values())],
+        }
+        for field in lexicon["switches"]
+        if (truths := truth_words(choices.get(field, ())))
+    }
     known = {
         "language": "",
         "columns": {"filled": dict.fromkeys(fields, 0.5)},
-        "spellings": {"fields": {field: {"truths": own} for field, own in truths.items() if own}},
+        "spellings": {"fields": spellings},
         "choices": choices,
         "duties": {"required": state["required"], "silent": [[f, value.split()] for f, value in state["silent"]]},
         "wording": {"ordinary": state["ordinary"].split(), "cased": state["cased"]},
