@@ -124,6 +124,7 @@ def test_an_empty_text_misses_every_required_field(checker):
     [
         ("1200.50", "1,200.5", True),
         ("8.00", "8", True),
+        ("８．５０", "8.5", True),
         ("3.5", "3.55", False),
         ("3.5", "5.3", False),
         ("100", "1", False),

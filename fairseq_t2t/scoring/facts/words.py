@@ -20,7 +20,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}\p{{No}}\p{{Nl}}]--[{UNSPACED}]]"
 _SYMBOL = r"[\p{Sc}%‰°+#<>≤≥±]"
 _TOKEN = regex.compile(
     rf"""{_LETTER}+
-      | (?: (?<! {_LETTER} | [\d)\]%-] ) [-−–] )? \d+ (?: [.,]\d+ )*
+      | (?: (?<! {_LETTER} | [\d)\]%-] ) [-−–] )? \d+ (?: [.,．]\d+ )*
       | [{UNSPACED}] \p{{M}}* | [.!?,;。！？，、；।؟،] | {_SYMBOL}
       | (?<=\p{{Lu}}) [-−–] (?![\w-]) | (?<![\w-]) [-−] (?=\p{{Sc}})  # as in A- and -£5""",
     regex.VERBOSE | regex.V1,
