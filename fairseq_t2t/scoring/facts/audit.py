@@ -132,11 +132,13 @@ class Audit:
                 self._note("doubtful", field, start, end, _MAY_CLAIM)
         words, numbers = self.outline.words, self.outline.language.numbers
         for start, end, (field, _), spelled in self.outline.mentions:
-            figures = (
-                [] if spelled else [numbers.get(word, word) for word in words[start:end] if word not in self.source]
-            )
-            if any(is_number(figure) and figure not in self.source for figure in figures):
-                self._note("doubtful", field, start, end, ", with a number that the row lacks")
+            for word in () if spelled else words[start:end]:
+                if (
+                    word not in self.source
+                    and is_number(figure := numbers.get(word, word))
+                    and figure not in self.source
+                ):
+                    self._note("doubtful", field, start, end, ", with a number that the row lacks")
 
     def _limits(self, stated: list[str]) -> None:
         """Why the text cannot be called true, even if nothing in it is false."""

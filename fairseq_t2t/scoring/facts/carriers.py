@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from struct import unpack
+from typing import Any
 
 from fairseq_t2t.scoring.facts.lexicon import Mention
-from fairseq_t2t.scoring.facts.outline import Outline, Slot, is_label
+from fairseq_t2t.scoring.facts.outline import LABEL_MARK, Outline, Slot
 from fairseq_t2t.scoring.facts.regression import Features, Weights, fit
 from fairseq_t2t.scoring.facts.words import STOPS, Phrase, Span, is_number
 
@@ -16,8 +17,8 @@ _MOST_FIELDS = 40
 _MOST_TEXTS = 4000
 _MOST_EXAMPLES = 16_000
 _MOST_SLOTS = 200  # in a text
-_ZERO = 1 << 31
-_REMEMBERED = 4096  # sides. A record's hypotheses share most of theirs.
+_ZERO, _SCALE = 1 << 31, 100_000
+_REMEMBERED = 50_000  # features
 _FEWEST_SLOTS = 4
 _WINDOW = 20  # words on each side, of which a value counts as one
 _STRENGTHS = tuple(0.6 * 0.75**distance for distance in range(7))
@@ -27,33 +28,34 @@ _SWAPPED = 4.0
 _ODD = 3.5  # enough for search to prefer another text
 _LEEWAY = 3  # more, at most, where writers word their texts freely
 
+Feature = tuple[Any, ...]
+"""Its kind, its strength and its words."""
+
 
 class _Scorer:
     """All fields' scores at once. Each has 32 bits of one long integer, so that one addition serves them all."""
 
     def __init__(self, fields: Sequence[str], weights: Weights) -> None:
-        shifts = {name: 32 * i for i, name in enumerate(fields)}
+        self._shifts, self._weights = {name: 32 * i for i, name in enumerate(fields)}, weights
         self._size, self._layout = 4 * len(fields), f"<{len(fields)}I"
-        self._zero = sum(_ZERO << shift for shift in shifts.values())
-        self._rows = {
-            feature: sum(round(100 * weight) << shifts[name] for name, weight in own.items())
-            for feature, own in weights.items()
-        }
-        self._seen: dict[tuple[str, Phrase], int] = {}
+        self._zero = sum(_ZERO << shift for shift in self._shifts.values())
+        self._rows: dict[Feature, int] = {}
 
-    def __call__(self, before: Phrase, after: Phrase) -> list[float]:
-        both = 1000 * self._rows.get(_between(before, after), 0)
-        total = self._zero + both + self._side("<", before) + self._side(">", after)
-        return [(own - _ZERO) / 100_000 for own in unpack(self._layout, total.to_bytes(self._size, "little"))]
+    def __call__(self, shape: Sequence[str], start: int, end: int) -> tuple[int, ...]:
+        """In units of 1 / `_SCALE`, from `_ZERO`."""
+        features, rows = _features(shape, start, end), self._rows
+        scores = [score if (score := rows.get(own)) is not None else self._row(own) for own in features]
+        return unpack(self._layout, sum(scores, self._zero).to_bytes(self._size, "little"))
 
-    def _side(self, side: str, words: Phrase) -> int:
-        if (total := self._seen.get((side, words))) is None:
-            rows = self._rows
-            total = sum([int(1000 * n) * rows[name] for name, n in _features(side, words) if name in rows])
-            if len(self._seen) > _REMEMBERED:
-                self._seen.clear()
-            self._seen[side, words] = total
-        return total
+    def _row(self, feature: Feature) -> int:
+        name, strength = _named(feature)
+        weights, row = self._weights.get(name), 0
+        for field_name, weight in weights.items() if weights else ():
+            row += int(1000 * strength) * round(100 * weight) << self._shifts[field_name]
+        if len(self._rows) > _REMEMBERED:
+            self._rows.clear()
+        self._rows[feature] = row
+        return row
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,10 @@ class Carriers:
 
     def fits(self, outline: Outline, start: int, end: int) -> dict[str, float]:
         """How well each field's value would stand in the place of these words."""
-        return dict(zip(self.fields, self._scorer(*_sides(outline.shape, start, end)), strict=True))
+        return {
+            name: (score - _ZERO) / _SCALE
+            for name, score in zip(self.fields, self._scorer(outline.shape, start, end), strict=True)
+        }
 
     @cached_property
     def _scorer(self) -> "_Scorer":
@@ -114,19 +119,16 @@ class Carriers:
 
     def find_misplaced(self, outline: Outline, freedom: int) -> list[tuple[Slot, str, bool]]:
         """Each value in another field's carrier, that field, and whether that is sure. Templates have no `freedom`."""
-        leeway, odds = min(freedom, _LEEWAY), []
-        for slot in _unshared(outline)[:_MOST_SLOTS]:
-            if slot.field in self.fields:
-                odds.append((slot, self.fits(outline, slot.start, slot.end)))
-        found, suspects = {}, []
-        for slot, fits in odds:
-            if (loss := max(fits.values()) - fits[slot.field]) > 0:
-                suspects.append((slot, fits))
-                if loss > _ODD:
-                    found[slot] = max(fits, key=fits.__getitem__), loss > _ALONE + leeway
-        for (first, here), (second, there) in product(suspects, odds):
-            gain = here[second.field] - here[first.field] + there[first.field] - there[second.field]
-            if gain > _SWAPPED + 0.6 * leeway:
+        leeway, fields, scorer = min(freedom, _LEEWAY), self.fields, self._scorer
+        slots = [slot for slot in _unshared(outline)[:_MOST_SLOTS] if slot.field in fields]
+        odds = [(slot, fields.index(slot.field), scorer(outline.shape, slot.start, slot.end)) for slot in slots]
+        suspects = [(slot, own, fits) for slot, own, fits in odds if max(fits) > fits[own]]
+        found = {}
+        for slot, own, fits in suspects:
+            if (loss := (max(fits) - fits[own]) / _SCALE) > _ODD:
+                found[slot] = fields[fits.index(max(fits))], loss > _ALONE + leeway
+        for (first, one, here), (second, other, there) in product(suspects, odds):
+            if (here[other] - here[one] + there[one] - there[other]) / _SCALE > _SWAPPED + 0.6 * leeway:
                 found |= {first: (second.field, True), second: (first.field, True)}
         return [(slot, *found[slot]) for slot in sorted(found)]
 
@@ -139,36 +141,38 @@ def _unshared(outline: Outline) -> list[Slot]:
 
 
 def _context(shape: Sequence[str], start: int, end: int) -> Features:
-    before, after = _sides(shape, start, end)
-    return [(_between(before, after), 1.0), *_features("<", before), *_features(">", after)]
+    return list(map(_named, _features(shape, start, end)))
 
 
-def _between(before: Phrase, after: Phrase) -> str:
-    return f"<> {before[0]} {after[0]}"
+def _named(feature: Feature) -> tuple[str, float]:
+    kind, strength, *words = feature
+    return " ".join([kind, *words]).rstrip(), strength
 
 
-def _features(side: str, words: Phrase) -> Features:
-    features, strength = [(f"{side}1 {words[0]}", 1.0), (f"{side}2 {' '.join(words[:2])}", 1.0)], 1.0
-    for word, nearness in zip(words, _STRENGTHS, strict=False):
-        if word == "_":
-            strength /= 2
-        else:
-            features.append((f"{side} {word}", nearness * strength))
-    return features
-
-
-def _sides(shape: Sequence[str], start: int, end: int) -> list[Phrase]:
-    """The words before and after a slot in its sentence. Other slots are alike, so swapping two changes neither's."""
-    sides = []
-    for words in (shape[max(0, start - _WINDOW) : start][::-1], shape[end : end + _WINDOW]):
-        side, last = [], ""
+def _features(shape: Sequence[str], start: int, end: int) -> list[Feature]:
+    """The words around a slot in its sentence. Other slots are alike, so that swapping two changes neither's."""
+    features: list[Feature] = []
+    nearest = []
+    for (any_place, first, first_two), words in (
+        (("<", "<1", "<2"), shape[start - 1 : None if start <= _WINDOW else start - 1 - _WINDOW : -1] if start else ()),
+        ((">", ">1", ">2"), shape[end : end + _WINDOW]),
+    ):
+        side: list[str] = []
+        last, strength = "", 1.0
         for word in words:
-            if word in STOPS:
+            if word in STOPS or len(side) == len(_STRENGTHS):
                 break
-            if not is_label(word):
+            if word[0] != LABEL_MARK:
+                features.append((any_place, _STRENGTHS[len(side)] * strength, word))
                 side.append(word)
             elif word != last:
                 side.append("_")
+                strength /= 2
             last = word
-        sides.append((*side[: len(_STRENGTHS)], "."))
-    return sides
+        if len(side) < len(_STRENGTHS):
+            features.append((any_place, _STRENGTHS[len(side)] * strength, "."))
+        side += (".", "")
+        features += ((first, 1.0, side[0]), (first_two, 1.0, side[0], side[1]))
+        nearest.append(side[0])
+    features.append(("<>", 1.0, *nearest))
+    return features

@@ -51,8 +51,9 @@ class Claims:
 
     def find(self, outline: Outline, fields: Collection[str]) -> Iterator[tuple[int, int, Claim]]:
         """The claims about fields other than these."""
+        held = set(fields)
         for start, end, claim in self._finder.find(outline.shape):
-            if all(name not in fields for name in claim.fields) and outline.covered.isdisjoint(range(start, end)):
+            if held.isdisjoint(claim.fields) and outline.covered.isdisjoint(range(start, end)):
                 yield start, end, claim
 
 

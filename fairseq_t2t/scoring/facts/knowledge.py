@@ -49,7 +49,7 @@ def read(lexicon: Lexicon, known: Knowledge, pair: Pair) -> tuple[Outline, Readi
     if known.carriers.fields and len({slot.start for slot in outline.slots}) < len(outline.slots):
         mentions, ruled_out = known.carriers.assign(outline)
         reading.stated.difference_update(mention.fact for mention in ruled_out)
-    if chance := [m for m in mentions if m.spelled and m.end - m.start == 1 and _is_wording(known, outline, m)]:
+    if chance := [m for m in mentions if m.end - m.start == 1 and m.spelled and _is_wording(known, outline, m)]:
         uses = Counter(mention.fact for mention in mentions)
         for mention in chance:
             if uses[mention.fact] > 1 or mention.fact[0] not in known.duties.required:

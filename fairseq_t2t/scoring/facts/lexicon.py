@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 from fairseq_t2t.data.hiding import hidden, is_hidden
@@ -98,6 +98,7 @@ class Lexicon:
         self._spelled: dict[Phrase, list[str]] = defaultdict(list)
         for field, value in facts:
             self._spelled[value].append(field)
+        self._lone_values = frozenset(value[0] for value in self._spelled if len(value) == 1)
         self._finder = PhraseFinder(cues)
         self._hidden = frozenset(filter(is_hidden, chain(*cues, *(value for _, value in facts))))
         self._learned = {fact for fact, i in self._ids.items() if fact[1] in cues and i in cues[fact[1]].facts}
@@ -208,8 +209,9 @@ class Lexicon:
                 others.append((start, end, cue.field))
             elif cue.facts not in self._switch_of:
                 for i in sorted(cue.facts.intersection(held)):
-                    reading.add(start, end, held[i], words[start:end] == held[i][1])
-                    if words[start:end] != held[i][1]:  # As in `average restaurant`, it may spell another value too.
+                    reading.add(start, end, held[i], spelled := words[start:end] == held[i][1])
+                    if not spelled and not self._lone_values.isdisjoint(masked[start:end]):
+                        # As in `average restaurant`, it may spell another value too.
                         inner = (self._spelled.get(masked[j : j + 1], ()) for j in range(start, end))
                         reading.hinted.extend((start, end, f) for own in inner if held[i][0] not in own for f in own)
         for switch, spans in self._group_switches(found).items():
@@ -228,8 +230,12 @@ class Lexicon:
     def _read_switch(self, words: Phrase, switch: Switch, held: int, spans: list[Span], reading: Reading) -> None:
         """Each sentence is judged apart, so that a right one cannot make up for a wrong one."""
         weights = self._polarity.get(switch.group, {})
-        for _, group in groupby(spans, key=lambda span: sum(map(STOPS.__contains__, words[: span[0]]))):
-            own = list(group)
+        sentences = [spans[:1]]
+        for before, span in pairwise(spans):
+            if not STOPS.isdisjoint(words[before[0] : span[0]]):
+                sentences.append([])
+            sentences[-1].append(span)
+        for own in sentences:
             score = sum([lean(weights, describe_mention(words, *span, self.language)) for span in own])
             if (score if held == switch.facts[0] else -score) > _MARGIN:
                 reading.disputed.append((own[0][0], own[-1][1], self.facts[held][0]))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, filterfalse
-from operator import methodcaller
 from typing import NamedTuple
 
 from fairseq_t2t.data.fields import field_key
@@ -11,6 +10,8 @@ from fairseq_t2t.scoring.facts.languages import Language
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.pairs import Pair
 from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Span, word_spans
+
+LABEL_MARK = "["
 
 
 class Slot(NamedTuple):
@@ -24,10 +25,11 @@ class Slot(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def label(field: str) -> str:
     """What stands for a field's value in a shape. No word looks like it."""
-    return f"[{field_key(field)}]"
+    return f"{LABEL_MARK}{field_key(field)}]"
 
 
-is_label = methodcaller("startswith", "[")
+def is_label(word: str) -> bool:
+    return word[0] == LABEL_MARK
 
 
 class Outline:
@@ -44,14 +46,18 @@ class Outline:
         for start, end, fact, spelled in self.mentions:
             self.covered.update(range(start, end))
             if spelled:
-                if self.slots and self._continues(self.slots[-1], start, fact[0], pair.words[start:end]):
+                if (
+                    self.slots
+                    and self.slots[-1].field == fact[0]
+                    and self._continues(self.slots[-1], start, pair.words[start:end])
+                ):
                     start = self.slots.pop().start
+                    self.covered.update(range(start, end))
                 self.slots.append(Slot(start, end, fact[0]))
                 self.shape[start:end] = [label(fact[0])] * (end - start)
-                self.covered.update(range(start, end))
 
-    def _continues(self, slot: Slot, start: int, field: str, element: tuple[str, ...]) -> bool:
-        if slot.field != field or start - slot.end > 2 or self.words[slot.end - len(element) : slot.end] == element:
+    def _continues(self, slot: Slot, start: int, element: tuple[str, ...]) -> bool:
+        if start - slot.end > 2 or self.words[slot.end - len(element) : slot.end] == element:
             return False
         gap = tuple(word for word in self.words[slot.end : start] if word not in ",;")
         return not gap or self.language.conjunctions.find(gap) == [(0, len(gap), None)]

@@ -36,7 +36,8 @@ class Repeats:
 
     def find(self, outline: Outline) -> Iterator[Mention]:
         """For each fact, the first mention too many."""
-        for fact, mentions in _by_fact(outline).items():
+        is_any_twice = len({mention.fact for mention in outline.mentions}) < len(outline.mentions)
+        for fact, mentions in _by_fact(outline).items() if is_any_twice else ():
             if len(mentions) > 1:
                 ways = zip(_alike(outline, mentions), self.limits.get(fact[0], _ONCE), strict=True)
                 yield from [alike[limit] for alike, limit in ways if len(alike) > limit][:1]
@@ -47,8 +48,10 @@ def _stutters(outline: Outline) -> Iterator[Mention]:
     """Values that follow themselves directly, which no writer means: `low low ratings`."""
     words = outline.words
     for start, end, fact, spelled in outline.mentions:
+        if words.count(fact[1][0]) < 2:
+            continue
         value, size = fact[1], len(fact[1])
-        for i in range(max(0, start - size), end) if words.count(value[0]) > 1 else ():
+        for i in range(max(0, start - size), end):
             if words[i] == value[0] and words[i : i + 2 * size] == value + value and not is_unspaced(value[0]):
                 others = (m for m in outline.mentions if m.fact != fact and m.start < i + 2 * size and m.end > i)
                 if not any(other.spelled for other in others):

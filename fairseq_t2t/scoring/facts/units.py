@@ -41,10 +41,12 @@ class Units:
 
     def find(self, outline: Outline, ordinary: Collection[str]) -> Iterator[Slot]:
         """Each value that has the wrong symbol or unit, with it."""
-        for slot in outline.slots:
+        has_symbols = any(map(is_symbol, outline.words))
+        for slot in outline.slots if has_symbols or self.words else ():
             if slot.field not in self.symbols:
                 continue
-            odd = [i for i in _symbols(outline, slot) if outline.words[i] not in self.symbols[slot.field]]
+            beside = _symbols(outline, slot) if has_symbols else []
+            odd = [i for i in beside if outline.words[i] not in self.symbols[slot.field]]
             if slot.field in self.words:
                 for i in _word(outline, slot):
                     word = outline.words[i]

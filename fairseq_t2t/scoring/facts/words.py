@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import regex
@@ -67,7 +68,7 @@ def _chunk_words(chunk: str) -> Phrase:
 
 def split_words(text: str) -> Phrase:
     """Runs of letters, numbers, symbols and the marks that end a clause. Without spaces, each character is a word."""
-    return tuple([word for chunk in text.split() for word in _chunk_words(chunk)])
+    return tuple(chain.from_iterable(map(_chunk_words, text.split())))
 
 
 def word_spans(text: str) -> list[Span]:
@@ -95,7 +96,9 @@ class PhraseFinder(Generic[T]):
 
     def find(self, words: Sequence[str]) -> list[tuple[int, int, T]]:
         """(start, end, payload) of each phrase, from left to right, but for those inside a longer one."""
-        found = []
+        found: list[tuple[int, int, T]] = []
+        if self._root.keys().isdisjoint(words):
+            return found
         reached, size = 0, len(words)
         for start, node in enumerate(map(self._root.get, words)):
             if node is None:
