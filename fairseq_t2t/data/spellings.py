@@ -98,8 +98,10 @@ class FieldSpelling:
         if self.truths:
             return value if value in self.kept else self.truths.get(TRUTHS.get(value.casefold(), ""), value)
         spellings = [value]
-        for styles in (self.spaces, self.dates, self.digits, self.cases) if len(value) <= _LONGEST else ():
-            spellings = [_applied(style, spelling) for spelling in spellings for style in styles or [None]]
+        for styles in (
+            filter(None, (self.spaces, self.dates, self.digits, self.cases)) if len(value) <= _LONGEST else ()
+        ):
+            spellings = [_applied(style, spelling) for spelling in spellings for style in styles]
         held = [spelling for spelling in (*spellings, value) if _holds(text, spelling)] if text else []
         return max(held, key=len, default=spellings[0])
 

@@ -19,6 +19,7 @@ _MOST_EXAMPLES = 16_000
 _MOST_SLOTS = 200  # in a text
 _ZERO, _SCALE = 1 << 31, 100_000
 _REMEMBERED = 50_000  # features
+_SHAPES = 500
 _FEWEST_SLOTS = 4
 _WINDOW = 20  # words on each side, of which a value counts as one
 _STRENGTHS = tuple(0.6 * 0.75**distance for distance in range(7))
@@ -119,6 +120,19 @@ class Carriers:
 
     def find_misplaced(self, outline: Outline, freedom: int) -> list[tuple[Slot, str, bool]]:
         """Each value in another field's carrier, that field, and whether that is sure. Templates have no `freedom`."""
+        key = (*outline.shape, *outline.slots, freedom)
+        if (found := self._misplaced.get(key)) is None:
+            if len(self._misplaced) > _SHAPES:
+                self._misplaced.clear()
+            self._misplaced[key] = found = self._find_misplaced(outline, freedom)
+        return found
+
+    @cached_property
+    def _misplaced(self) -> dict[tuple[object, ...], list[tuple[Slot, str, bool]]]:
+        """Texts from templates have few shapes."""
+        return {}
+
+    def _find_misplaced(self, outline: Outline, freedom: int) -> list[tuple[Slot, str, bool]]:
         leeway, fields, scorer = min(freedom, _LEEWAY), self.fields, self._scorer
         slots = [slot for slot in _unshared(outline)[:_MOST_SLOTS] if slot.field in fields]
         odds = [(slot, fields.index(slot.field), scorer(outline.shape, slot.start, slot.end)) for slot in slots]

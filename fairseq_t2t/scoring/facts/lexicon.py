@@ -254,7 +254,7 @@ class Lexicon:
         """Note the values that are spelled out, unless inside a longer one. Return the cues outside them."""
         spans = {(start, end) for start, end, _ in copies}
         for start, end, cue in found:
-            if any(self.facts[i][1] == words[start:end] for i in cue.facts):
+            if words[start:end] in self._spelled and any(self.facts[i][1] == words[start:end] for i in cue.facts):
                 spans.add((start, end))
         outer, reached = set(), 0
         for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):

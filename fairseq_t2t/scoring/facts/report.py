@@ -90,12 +90,14 @@ class FactReport:
     def describe(self) -> str:
         """Why the verdict is not `true`, on one line. Of several findings on the same words, it gives the first."""
         is_false = self.verdict == "false"
-        told: dict[object, str] = {}
+        told: list[Finding] = []
         for finding in self.findings:
             if finding.kind != "doubtful" and (finding.kind not in _NOT_FALSE) == is_false:
-                sentence = f"{finding.field}: {finding.message}" if finding.field else finding.message
-                told.setdefault(finding.span or sentence, " ".join(sentence.split()))
-        return " | ".join(dict.fromkeys(told.values()))
+                span = finding.span
+                if not (span and any(old.span and old.span[0] <= span[0] and span[1] <= old.span[1] for old in told)):
+                    told.append(finding)
+        sentences = (f"{found.field}: {found.message}" if found.field else found.message for found in told)
+        return " | ".join(dict.fromkeys(" ".join(sentence.split()) for sentence in sentences))
 
     def outcome(self) -> str:
         """What a warning says of a text that is not true."""

@@ -45,8 +45,7 @@ class Units:
         for slot in outline.slots if has_symbols or self.words else ():
             if slot.field not in self.symbols:
                 continue
-            beside = _symbols(outline, slot) if has_symbols else []
-            odd = [i for i in beside if outline.words[i] not in self.symbols[slot.field]]
+            odd = _symbols(outline, slot, self.symbols[slot.field]) if has_symbols else []
             if slot.field in self.words:
                 for i in _word(outline, slot):
                     word = outline.words[i]
@@ -56,15 +55,15 @@ class Units:
                 yield Slot(min(slot.start, *odd), max(slot.end, max(odd) + 1), slot.field)
 
 
-def _symbols(outline: Outline, slot: Slot) -> list[int]:
-    """The positions of the symbols beside a value, but for those of a neighbour, and those that other fields state."""
+def _symbols(outline: Outline, slot: Slot, usual: Collection[str] = ()) -> list[int]:
+    """The positions of the symbols beside a value, but for the usual ones and those that belong to another."""
     words, found = outline.words, []
     for step, i in ((-1, slot.start - 1), (1, slot.end)):
         while 0 <= i < len(words) and is_symbol(words[i]) and i not in outline.covered:
             found.append(i)
             i += step
-    if not found:
-        return found
+    if not (odd := [i for i in found if words[i] not in usual]):
+        return odd
     first, last = min(slot.start, *found), max(slot.end - 1, *found)
     spans, numeric = outline.spans, is_number(words[slot.start]) or is_number(words[slot.end - 1])
 
@@ -73,7 +72,7 @@ def _symbols(outline: Outline, slot: Slot) -> list[int]:
         touches = spans[min(i, inner)][1] == spans[max(i, inner)][0]
         return touches or (numeric and not (0 <= outer < len(words) and is_number(words[outer])))
 
-    return list(filter(is_own, found))
+    return list(filter(is_own, odd))
 
 
 def _word(outline: Outline, slot: Slot) -> list[int]:

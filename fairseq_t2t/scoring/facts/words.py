@@ -55,6 +55,8 @@ def is_currency(word: str) -> bool:
 
 def _fold(token: str) -> str:
     """One spelling for `Café` and `cafe`, and one for `1,200.50` and `1200.5`."""
+    if token.isascii() and (token.isalpha() or (token.isdecimal() and token[0] != "0")):  # Nearly every word.
+        return token.lower()
     word = _ACCENT.sub("", unicodedata.normalize("NFKD", token)).casefold().translate(_SAME) or token
     if number := _DECIMAL.fullmatch(word.replace(",", "") if _GROUPED.fullmatch(word) else word):
         return number[1] + number[2] + (f".{number[3]}" if number[3] else "")
@@ -63,7 +65,8 @@ def _fold(token: str) -> str:
 
 @lru_cache(maxsize=1 << 15)
 def _chunk_words(chunk: str) -> Phrase:
-    return tuple(map(_fold, _TOKEN.findall(chunk)))
+    is_one = chunk.isascii() and (chunk.isalpha() or chunk.isdecimal())
+    return (_fold(chunk),) if is_one else tuple(map(_fold, _TOKEN.findall(chunk)))
 
 
 def split_words(text: str) -> Phrase:
@@ -79,7 +82,8 @@ def word_spans(text: str) -> list[Span]:
 @lru_cache(maxsize=1 << 11)
 def split_value(value: str) -> tuple[Phrase, ...]:
     """The distinct elements of a list, or the value alone; nothing for an empty value."""
-    elements = (split_words(part.strip(" .!?,;")) for part in _LIST_SEPARATOR.split(value))
+    parts = _LIST_SEPARATOR.split(value) if "," in value or ";" in value else [value]
+    elements = [split_words(part.strip(" .!?,;")) for part in parts]
     return tuple(dict.fromkeys(filter(None, elements)))
 
 
