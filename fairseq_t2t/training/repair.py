@@ -47,11 +47,10 @@ class Repairer:
 
     def __call__(self, record: Record) -> Repair:
         """The row without asides that have no source and fields that its text omits, if it then passes the check."""
-        audit = self.checker.audit(record.fields, record.target or "")
-        report, mended = audit.report(), record
+        report = self.checker.check(record.fields, record.target or "")
         if not report.errors:
             return Repair(record)
-        reason = report.describe()
+        audit, mended, reason = self.checker.audit(record.fields, record.target or ""), record, report.describe()
         for _ in range(_MOST_CUTS):
             asides = [found for found in report.findings if found.kind in ("unsourced", "added")]
             spans = [found.span for found in asides if self.overrules or found.words[-1].isdecimal()]

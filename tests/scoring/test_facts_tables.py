@@ -166,3 +166,8 @@ def test_a_check_with_its_values_hidden_gives_the_same_findings():
     for row, other in zip(rows, rows[:30] + rows[:30], strict=True):
         fields = record(row).fields
         assert hiding.check(fields, other["text"]) == checker.check(fields, other["text"])
+
+
+def test_an_endless_text_is_unchecked():
+    report = learned("trains").check(record(RETURN).fields, "York not 35 " * 100_000)
+    assert (report.verdict, report.describe()) == ("unchecked", "the text is longer than the limit of 5,000 words")

@@ -18,12 +18,13 @@ from fairseq_t2t.scoring.facts.claims import Claims
 from fairseq_t2t.scoring.facts.knowledge import Knowledge
 from fairseq_t2t.scoring.facts.languages import language
 from fairseq_t2t.scoring.facts.lexicon import Lexicon
-from fairseq_t2t.scoring.facts.pairs import as_pairs
+from fairseq_t2t.scoring.facts.pairs import MAX_TEXT_WORDS, as_pairs, is_too_long
 from fairseq_t2t.scoring.facts.regression import readable
-from fairseq_t2t.scoring.facts.report import FactReport
+from fairseq_t2t.scoring.facts.report import FactReport, Finding
 from fairseq_t2t.scoring.facts.words import MARKS, split_words
 
 STATE_VERSION = 2
+_TOO_LONG = FactReport((), (Finding("unchecked", f"the text is longer than the limit of {MAX_TEXT_WORDS:,} words"),))
 
 
 class FactChecker:
@@ -48,7 +49,7 @@ class FactChecker:
         return self.known.duties.required
 
     def check(self, fields: Fields, text: str) -> FactReport:
-        return self.audit(fields, text).report()
+        return _TOO_LONG if is_too_long(text) else self.audit(fields, text).report()
 
     def audit(self, fields: Fields, text: str) -> Audit:
         return Audit(self.lexicon, self.known, self.known.columns.renamed(fields), text)

@@ -13,6 +13,7 @@ Fact = tuple[str, Phrase]
 """A field with its value, or with one element of its list."""
 
 MAX_CHARACTERS = 9_000_000
+MAX_TEXT_WORDS = 5000
 _FIELD_COST = 6  # In characters, so that tables of many short cells are bounded too.
 
 
@@ -21,6 +22,11 @@ class Pair(NamedTuple):
     text: str
     facts: tuple[Fact, ...]
     words: Phrase
+
+
+def is_too_long(text: str) -> bool:
+    """Reading compares a text's mentions with one another, so its time grows faster than its length."""
+    return len(text) > MAX_TEXT_WORDS and len(split_words(text)) > MAX_TEXT_WORDS
 
 
 def list_facts(fields: Fields) -> tuple[Fact, ...]:
@@ -42,7 +48,7 @@ def sample_rows(records: Iterable[Record]) -> list[tuple[Fields, str]]:
     kept: list[tuple[float, int, Fields, str]] = []
     total = 0
     for record in records:
-        if record.target:
+        if record.target and not is_too_long(record.target):
             size = len(record.target) + sum(len(value) + _FIELD_COST for _, value in record.fields)
             heapq.heappush(kept, (draw(), size, record.fields, record.target))
             total += size
