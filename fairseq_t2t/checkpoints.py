@@ -52,16 +52,12 @@ def read_checkpoint(path: str | Path) -> dict[str, Any]:
 
 
 def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
-    vocabulary = state["vocabulary"]
-    fields = [
-        *vocabulary["labels"]["field"][1:],
-        *vocabulary["rare_fields"],
-        *["answer"] * ("answer" in vocabulary["labels"]),
-    ]
+    vocabulary = Vocabulary(**state["vocabulary"])
+    fields = sorted(vocabulary.seen_fields - {""}) + ["answer"] * ("answer" in vocabulary.labels)
     return state | {
         "t2t_format": 2,
         "options": state["options"] | {"whole_runs": True, "no_blanks": True},
-        "facts": format1.migrate(state["facts"], fields, vocabulary["words"]),
+        "facts": format1.migrate(state["facts"], fields, vocabulary.words),
         "validation": {},  # Its digests are of examples without their whole records.
     }
 

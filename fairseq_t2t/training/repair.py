@@ -50,14 +50,16 @@ class Repairer:
         report = self.checker.check(record.fields, record.target or "")
         if not report.errors:
             return Repair(record)
-        audit, mended, reason = self.checker.audit(record.fields, record.target or ""), record, report.describe()
+        mended, reason = record, report.describe()
         for _ in range(_MOST_CUTS):
             asides = [found for found in report.findings if found.kind in ("unsourced", "added")]
             spans = [found.span for found in asides if self.overrules or found.words[-1].isdecimal()]
-            if not (spans and spans[0] and (text := cut_aside(audit.outline, spans[0][0]))):
+            if not (spans and spans[0]):
                 break
-            mended, audit = replace(mended, target=text), self.checker.audit(record.fields, text)
-            report = audit.report()
+            outline = self.checker.audit(record.fields, mended.target or "").outline
+            if not (text := cut_aside(outline, spans[0][0])):
+                break
+            mended, report = replace(mended, target=text), self.checker.check(record.fields, text)
         changes = [f"the text is now: {mended.target}"] * (mended is not record)
         if self.overrules and report.missing:
             changes.append(f"removed {', '.join(report.missing)}")

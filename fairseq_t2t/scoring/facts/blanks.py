@@ -63,7 +63,8 @@ def _without(lexicon: Lexicon, known: Knowledge, outline: Outline, field: str) -
             return None
         grade = max(grade, cut.grade)
         outline = read(lexicon, known, pair._replace(text=cut.text, words=split_words(cut.text)))[0]
+    if any(mention.fact[0] == field for mention in outline.mentions):
+        return None
     fields, facts = (tuple(item for item in items if item[0] != field) for items in (pair.fields, pair.facts))
     shorter, reading = read(lexicon, known, outline.pair._replace(fields=fields, facts=facts))  # type: ignore[arg-type]
-    is_gone = all(mention.fact[0] != field for mention in outline.mentions)
-    return (shorter, grade) if is_gone and kept <= reading.stated and not reading.disputed else None
+    return (shorter, grade) if kept <= reading.stated and not reading.disputed else None

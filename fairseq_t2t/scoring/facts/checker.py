@@ -68,19 +68,14 @@ class FactChecker:
         known = self.known
         choices = (value for values in known.choices.values() for value in values)
         shown = MARKS.union(*map(split_words, chain(writable, choices)), ["_"])
-
-        def is_shown(phrase: str) -> bool:
-            return shown.issuperset(phrase.split())
-
-        weights = readable(known.carriers.weights, is_shown)
         known = replace(
             known,
             wording=replace(
                 known.wording, ordinary=frozenset(w if w in shown else hidden(w) for w in known.wording.ordinary)
             ),
             duties=replace(known.duties, silent=frozenset(f for f in known.duties.silent if shown.issuperset(f[1]))),
-            carriers=replace(known.carriers, weights=weights),
-            claims=Claims({phrase: claim for phrase, claim in known.claims.phrases.items() if is_shown(phrase)}),
+            carriers=replace(known.carriers, weights=readable(known.carriers.weights, shown)),
+            claims=Claims({text: own for text, own in known.claims.phrases.items() if shown.issuperset(text.split())}),
         )
         return FactChecker(self.lexicon.hiding(shown), known, self.target_field)
 

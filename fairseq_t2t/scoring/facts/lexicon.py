@@ -151,9 +151,7 @@ class Lexicon:
 
     def hiding(self, shown: frozenset[str]) -> "Lexicon":
         """With digests in place of all other words."""
-        polarity = {
-            group: readable(own, lambda words: shown.issuperset(words.split())) for group, own in self._polarity.items()
-        }
+        polarity = {group: readable(own, shown) for group, own in self._polarity.items()}
         copying = replace(self._copying, common=self._copying.common & shown)
         facts, cues = self._reworded(lambda phrase: tuple(word if word in shown else hidden(word) for word in phrase))
         return Lexicon(facts, cues, self._switch_fields, polarity, copying, self.language)

@@ -1,6 +1,6 @@
 """A small sparse classifier, for what the words around a mention say of it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 Features = list[tuple[str, float]]
 Weights = Mapping[str, Mapping[str, float]]
@@ -17,9 +17,9 @@ def scores(weights: Weights, features: Iterable[tuple[str, float]]) -> dict[str,
     return totals
 
 
-def readable(weights: Weights, is_shown: Callable[[str], bool]) -> dict[str, dict[str, float]]:
+def readable(weights: Weights, shown: frozenset[str]) -> dict[str, dict[str, float]]:
     """The weights whose words may be shown. A feature's name is its kind, and then its words."""
-    return {name: dict(own) for name, own in weights.items() if is_shown(name.partition(" ")[2])}
+    return {name: dict(own) for name, own in weights.items() if shown.issuperset(name.split()[1:])}
 
 
 def fit(
