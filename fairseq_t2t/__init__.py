@@ -13,7 +13,7 @@ from fairseq_t2t.errors import InputError
 from fairseq_t2t.host import startup
 
 if TYPE_CHECKING:
-    from fairseq_t2t.api import TextModel
+    from fairseq_t2t.decoding.api import TextModel
 
 __all__ = ["InputError", "load"]
 
@@ -23,7 +23,9 @@ def load(path: str | os.PathLike[str], **options: Any) -> "TextModel":
     from fairseq_t2t.host.imports import logging_untouched
 
     with logging_untouched():
-        from fairseq_t2t import api  # Torch and fairseq take over a second to import, and scoring needs neither.
+        from fairseq_t2t.decoding import (
+            api,  # Torch and fairseq take over a second to import, and scoring needs neither.
+        )
 
     return api.load(path, **options)
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import yaml
 
 import fairseq_t2t
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.tokens import one_line
+from fairseq_t2t.records.corpus import find_split
+from fairseq_t2t.records.tokens import one_line
 from fairseq_t2t.scoring import score
 
 

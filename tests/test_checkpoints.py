@@ -16,7 +16,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 
 import fairseq_t2t
 from fairseq_t2t import InputError
-from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.cli import main
 from tests.toy import ADAM, ROOT, TINY, lines, read_csv
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.schemas import MeaningSchema, QuestionSchema, TableSchema
+from fairseq_t2t.records.corpus import find_split
+from fairseq_t2t.records.schemas import MeaningSchema, QuestionSchema, TableSchema
 
 spec = importlib.util.spec_from_file_location("download", Path(__file__).parents[1] / "scripts/download.py")
 script = importlib.util.module_from_spec(spec)

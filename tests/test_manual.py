@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import fairseq_t2t
-from fairseq_t2t.data.records import group_rows
+from fairseq_t2t.records.record import group_rows
 from fairseq_t2t.scoring import score
 from tests.toy import ROOT, read_csv, unseen_names, write_csv
 

@@ -12,12 +12,12 @@ import torch
 from fairseq.models import ARCH_MODEL_REGISTRY
 
 import fairseq_t2t.plugin  # noqa: F401
-from fairseq_t2t.data.examples import Example, Feature
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.data.vocabulary import SPECIALS, Vocabulary
+from fairseq_t2t.bundle.vocabulary import SPECIALS, Vocabulary
 from fairseq_t2t.decoding.generator import Generator
-from fairseq_t2t.decoding.settings import Search
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.tasks.examples import Example, Feature
+from fairseq_t2t.tasks.search import Search
 
 ROOT = Path(__file__).parent.parent
 VOCABULARY = Vocabulary([*SPECIALS, "a", "b", "c", "known"], 7, {"field": ["", "name", "food"]})

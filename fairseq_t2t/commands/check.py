@@ -8,13 +8,13 @@ from pathlib import Path
 
 from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
 from fairseq_t2t.commands.verdicts import Tally, verdict_cells
-from fairseq_t2t.data.fields import as_text, by_name, listed_names
-from fairseq_t2t.data.layouts import GENERATED, latest
-from fairseq_t2t.data.readers.row import BadRow
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.data.schemas import FieldSchema, detect
-from fairseq_t2t.data.writers import open_writer
 from fairseq_t2t.errors import ColumnError, InputError
+from fairseq_t2t.records.fields import as_text, by_name, listed_names
+from fairseq_t2t.records.layouts import GENERATED, latest
+from fairseq_t2t.records.readers.row import BadRow
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.schemas import FieldSchema, detect
+from fairseq_t2t.records.writers import open_writer
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, load_checker
 
 _ALONE = Finding("unchecked", "the text was compared only with the others in this file; give --facts to check it fully")

@@ -7,8 +7,8 @@ from pathlib import Path
 from fairseq_t2t.commands.generate import add_model_arguments, generations, open_rows
 from fairseq_t2t.commands.verdicts import Tally
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.explain.report import MAX_ROWS, render
 from fairseq_t2t.files import atomic_path, model_files
+from fairseq_t2t.report.page import MAX_ROWS, render
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from fairseq_t2t.checkpoints import export
+from fairseq_t2t.bundle.files import export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 import fairseq_t2t
 from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
 from fairseq_t2t.commands.verdicts import Tally, verdict_cells
-from fairseq_t2t.data.fields import listed_names
-from fairseq_t2t.data.layouts import GENERATED
-from fairseq_t2t.data.readers.row import BadRow
-from fairseq_t2t.data.tokens import one_line
-from fairseq_t2t.data.writers import open_writer
-from fairseq_t2t.decoding.settings import Search
-from fairseq_t2t.host.config import flag
+from fairseq_t2t.options import flag
+from fairseq_t2t.records.fields import listed_names
+from fairseq_t2t.records.layouts import GENERATED
+from fairseq_t2t.records.readers.row import BadRow
+from fairseq_t2t.records.tokens import one_line
+from fairseq_t2t.records.writers import open_writer
 from fairseq_t2t.scoring.facts import FactReport
+from fairseq_t2t.tasks.search import Search
 
 if TYPE_CHECKING:
-    from fairseq_t2t.api import Generation, TextModel
+    from fairseq_t2t.decoding.api import Generation, TextModel
 
 _SEARCH = [declared for declared in fields(Search) if declared.name != "nbest"]
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TypeVar
 
-from fairseq_t2t.data.limits import MAX_NAMED_ROWS
-from fairseq_t2t.data.readers.row import BadRow, refusing_bad
-from fairseq_t2t.data.readers.text import input_path
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.data.writers import check_row
 from fairseq_t2t.errors import ColumnError, InputError
+from fairseq_t2t.records.limits import MAX_NAMED_ROWS
+from fairseq_t2t.records.readers.row import BadRow, refusing_bad
+from fairseq_t2t.records.readers.text import input_path
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.writers import check_row
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from fairseq_t2t import scoring
-from fairseq_t2t.data.fields import listed_names
 from fairseq_t2t.files import model_files
+from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.scoring.plain_references import same_series
 from fairseq_t2t.scoring.protocols import METEOR_TIMEOUT, PROTOCOLS
 

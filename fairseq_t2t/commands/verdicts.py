@@ -9,9 +9,9 @@ from typing import TypeVar
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from fairseq_t2t.data.layouts import FACT_ERRORS, FACTS_OK
-from fairseq_t2t.data.readers.row import BadRow
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.layouts import FACT_ERRORS, FACTS_OK
+from fairseq_t2t.records.readers.row import BadRow
 from fairseq_t2t.scoring.facts import FactReport
 
 logger = logging.getLogger(__name__)

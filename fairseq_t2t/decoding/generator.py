@@ -10,17 +10,17 @@ import torch
 import torch.nn.functional as F
 from fairseq.utils import apply_to_sample
 
-from fairseq_t2t.data.batches import batch, source_batch, spell
-from fairseq_t2t.data.examples import Example
-from fairseq_t2t.data.tokens import without_repeats
-from fairseq_t2t.data.vocabulary import SPECIALS, UNK, Vocabulary
+from fairseq_t2t.bundle.vocabulary import SPECIALS, UNK, Vocabulary
+from fairseq_t2t.codecs.words import batch, source_batch, spell
 from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
 from fairseq_t2t.decoding.search import beam_search, greedy, normalised, sample
-from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.decoding.stepper import EnsembleStepper, mean_probability
 from fairseq_t2t.decoding.texts import Text, Trace, as_targets
-from fairseq_t2t.models.base import CopyModel
+from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.records.tokens import without_repeats
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding
+from fairseq_t2t.tasks.examples import Example
+from fairseq_t2t.tasks.search import Search
 
 Tensors = TypeVar("Tensors")
 _MOST_HYPOTHESES = 512  # in a batch

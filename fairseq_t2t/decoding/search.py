@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_t2t.data.vocabulary import BOS, EOS, PAD, UNK
-from fairseq_t2t.decoding.settings import Search
+from fairseq_t2t.bundle.vocabulary import BOS, EOS, PAD, UNK
+from fairseq_t2t.tasks.search import Search
 
 BLOCK = 32
 """W is a multiple of this."""

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from fairseq_t2t.data.batches import Source
+from fairseq_t2t.codecs.words import Source
 from fairseq_t2t.decoding.search import BLOCK
-from fairseq_t2t.models.network import CopyNetwork, Memory, State
+from fairseq_t2t.networks.network import CopyNetwork, Memory, State
 
 
 class EnsembleStepper:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from torch import Tensor
 
-from fairseq_t2t.data.examples import Example
 from fairseq_t2t.scoring.facts import FactReport
+from fairseq_t2t.tasks.examples import Example
 
 
 @dataclass(frozen=True)

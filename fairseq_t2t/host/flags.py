@@ -6,14 +6,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from fairseq_t2t.checkpoints import read_checkpoint
-from fairseq_t2t.decoding.settings import STORED_NUMBERS
+from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import model_files
 from fairseq_t2t.host.commands import adapt_command
-from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.run_options import COMMON_DEFAULTS, is_our_task
 from fairseq_t2t.host.verdicts import check_flag, copy_model_options, refusal
+from fairseq_t2t.options import flag
+from fairseq_t2t.tasks.search import STORED_NUMBERS
 
 Modify = Callable[[argparse.ArgumentParser], None]
 

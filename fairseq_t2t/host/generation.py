@@ -8,15 +8,15 @@ from typing import Any
 import torch
 from fairseq.dataclass.configs import GenerationConfig
 
-from fairseq_t2t.data.examples import Example
-from fairseq_t2t.data.vocabulary import EOS
+from fairseq_t2t.bundle.vocabulary import EOS
 from fairseq_t2t.decoding.generator import Generator
-from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.decoding.texts import Text, as_targets
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.printing import SCORER, PrintingDictionary
 from fairseq_t2t.host.verdicts import check_flag
+from fairseq_t2t.options import flag
+from fairseq_t2t.tasks.examples import Example
+from fairseq_t2t.tasks.search import Search
 
 logger = logging.getLogger(__name__)
 

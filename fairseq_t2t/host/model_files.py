@@ -9,7 +9,7 @@ from fairseq.dataclass.utils import omegaconf_no_object_check, overwrite_args_by
 from fairseq.tasks import TASK_REGISTRY
 from omegaconf import OmegaConf
 
-from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import atomic_path
 from fairseq_t2t.host.run_options import is_our_task

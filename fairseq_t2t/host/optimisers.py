@@ -12,7 +12,7 @@ from fairseq.optim.lr_scheduler.reduce_lr_on_plateau import (
     ReduceLROnPlateauLRScheduleConfig,
 )
 
-from fairseq_t2t.host.config import option
+from fairseq_t2t.options import option
 
 PLATEAU = "t2t_reduce_lr_on_plateau"
 

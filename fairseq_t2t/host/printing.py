@@ -10,8 +10,8 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import BaseScorer, register_scorer
 from torch import Tensor
 
-from fairseq_t2t.data.tokens import one_line
-from fairseq_t2t.data.vocabulary import EOS, SPECIALS
+from fairseq_t2t.bundle.vocabulary import EOS, SPECIALS
+from fairseq_t2t.records.tokens import one_line
 from fairseq_t2t.training.validation import bleu_counts, bleu_score
 
 SCORER = "t2t_bleu"

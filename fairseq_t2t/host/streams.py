@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from fairseq_t2t.data.readers.text import input_path, read_lines
 from fairseq_t2t.files import atomic_path
+from fairseq_t2t.records.readers.text import input_path, read_lines
 
 
 class Line(str):

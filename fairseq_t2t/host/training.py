@@ -13,10 +13,10 @@ from fairseq.logging import progress_bar
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host import model_files
 from fairseq_t2t.host.commands import command_module
-from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.optimisers import PLATEAU
 from fairseq_t2t.host.processes import on_cuda
 from fairseq_t2t.host.run_options import given_options, set_component, set_options
+from fairseq_t2t.options import flag
 
 _LAST = "checkpoint_last.pt"
 _LOGGERS = {

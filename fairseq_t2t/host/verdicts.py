@@ -9,8 +9,8 @@ from typing import Any
 from fairseq.models import ARCH_MODEL_REGISTRY
 
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host.config import flag
 from fairseq_t2t.host.optimisers import PLATEAU
+from fairseq_t2t.options import flag
 
 HONOURED = "honoured"
 HARMLESS = "harmless"

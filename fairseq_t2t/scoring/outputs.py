@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from fairseq_t2t.data.fields import as_text, by_name, compose
-from fairseq_t2t.data.layouts import GENERATED, in_series
-from fairseq_t2t.data.readers.formats import read_rows
-from fairseq_t2t.data.readers.row import Row, refusing_bad
-from fairseq_t2t.data.records import Fields
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.fields import as_text, by_name, compose
+from fairseq_t2t.records.layouts import GENERATED, in_series
+from fairseq_t2t.records.readers.formats import read_rows
+from fairseq_t2t.records.readers.row import Row, refusing_bad
+from fairseq_t2t.records.record import Fields
 from fairseq_t2t.scoring.references import References, Texts, is_table, read_texts, without_spare_lines
 
 logger = logging.getLogger(__name__)

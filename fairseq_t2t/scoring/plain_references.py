@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_t2t.data.fields import compose
-from fairseq_t2t.data.readers.text import in_step, read_lines
+from fairseq_t2t.records.fields import compose
+from fairseq_t2t.records.readers.text import in_step, read_lines
 
 logger = logging.getLogger(__name__)
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from fairseq_t2t.data.fields import compose, field_name, is_list
-from fairseq_t2t.data.layouts import MEANINGS
-from fairseq_t2t.data.passages import answer_sentence
-from fairseq_t2t.data.readers.formats import ENDINGS
-from fairseq_t2t.data.readers.text import plain_name, read_lines
-from fairseq_t2t.data.records import Record, group_rows
-from fairseq_t2t.data.schemas import Schema, TableSchema, detect_schema
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.fields import compose, field_name, is_list
+from fairseq_t2t.records.layouts import MEANINGS
+from fairseq_t2t.records.passages import answer_sentence
+from fairseq_t2t.records.readers.formats import ENDINGS
+from fairseq_t2t.records.readers.text import plain_name, read_lines
+from fairseq_t2t.records.record import Record, group_rows
+from fairseq_t2t.records.schemas import Schema, TableSchema, detect_schema
 from fairseq_t2t.scoring.plain_references import parallel_files, read_groups
 from fairseq_t2t.scoring.protocols import Grouping
 

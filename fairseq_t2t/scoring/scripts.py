@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
-from fairseq_t2t.data.tokens import UNSPACED
+from fairseq_t2t.records.tokens import UNSPACED
 
 _WORD = regex.compile(rf"[{UNSPACED}]\p{{M}}*|\d+(?:[.,]\d+)+|[^\W{UNSPACED}]+")
 _TOKEN = regex.compile(rf"{_WORD.pattern}|\S")

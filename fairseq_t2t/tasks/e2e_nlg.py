@@ -2,11 +2,11 @@
 
 from fairseq.tasks import register_task
 
-from fairseq_t2t.data.fields import listed_names
-from fairseq_t2t.data.schemas import MeaningSchema
-from fairseq_t2t.decoding.settings import Search
+from fairseq_t2t.records.fields import listed_names
+from fairseq_t2t.records.schemas import MeaningSchema
 from fairseq_t2t.tasks.base import TextTask
-from fairseq_t2t.tasks.config import TextTaskConfig
+from fairseq_t2t.tasks.options import TextTaskConfig
+from fairseq_t2t.tasks.search import Search
 
 
 @register_task("e2e_nlg", dataclass=TextTaskConfig)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from fairseq_t2t.data.dataset import ItemDataset
-from fairseq_t2t.data.examples import Example, with_targets
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.commands import read_typed_lines_as
+from fairseq_t2t.host.datasets import ItemDataset
 from fairseq_t2t.host.generation import CommandGenerator, adapt_generation, search_from_flags
 from fairseq_t2t.host.printing import PrintingDictionary
 from fairseq_t2t.host.streams import Line
-from fairseq_t2t.models.base import CopyModel
+from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.tasks.examples import Example, with_targets
 from fairseq_t2t.tasks.record_task import RecordTask
 
 

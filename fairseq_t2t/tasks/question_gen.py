@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from fairseq.tasks import register_task
 
-from fairseq_t2t.data.examples import MAX_WORDS, Example, Feature, Place, check_length
-from fairseq_t2t.data.passages import answer_sentence
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.data.schemas import QuestionSchema
-from fairseq_t2t.data.tokens import spans, tokenise
-from fairseq_t2t.decoding.settings import Search
-from fairseq_t2t.host.config import option
+from fairseq_t2t.options import option
+from fairseq_t2t.records.passages import answer_sentence
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.schemas import QuestionSchema
+from fairseq_t2t.records.tokens import spans, tokenise
 from fairseq_t2t.tasks.base import TextTask
-from fairseq_t2t.tasks.config import TextTaskConfig
+from fairseq_t2t.tasks.examples import MAX_WORDS, Example, Feature, Place, check_length
+from fairseq_t2t.tasks.options import TextTaskConfig
+from fairseq_t2t.tasks.search import Search
 
 
 @dataclass

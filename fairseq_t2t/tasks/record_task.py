@@ -9,24 +9,32 @@ from typing import Any, ClassVar
 
 from fairseq.tasks import FairseqTask
 
-from fairseq_t2t.data import cache
-from fairseq_t2t.data.dataset import ItemDataset, TrainingDataset
-from fairseq_t2t.data.examples import MAX_WORDS, Example, Feature, Place, table_example, table_places, with_placeholders
-from fairseq_t2t.data.fields import listed_names
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.data.schemas import Schema
-from fairseq_t2t.data.shares import Shares
-from fairseq_t2t.data.vocabulary import Vocabulary
+from fairseq_t2t.bundle.vocabulary import Vocabulary
 from fairseq_t2t.decoding.generator import Generator
-from fairseq_t2t.decoding.settings import STORED_NUMBERS, STORED_OWN, Search
+from fairseq_t2t.decoding.notices import Notices
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host.config import as_dataclass, whole_config
-from fairseq_t2t.models.base import CopyModel
+from fairseq_t2t.host.datasets import ItemDataset, TrainingDataset
+from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.options import as_dataclass, whole_config
+from fairseq_t2t.records.fields import listed_names
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.schemas import Schema
+from fairseq_t2t.records.shares import Shares
 from fairseq_t2t.scoring.facts import FactChecker
-from fairseq_t2t.tasks.config import TextTaskConfig
-from fairseq_t2t.tasks.notices import Notices
-from fairseq_t2t.tasks.splits import ExampleMaker, SplitLoader
+from fairseq_t2t.tasks.examples import (
+    MAX_WORDS,
+    Example,
+    Feature,
+    Place,
+    table_example,
+    table_places,
+    with_placeholders,
+)
+from fairseq_t2t.tasks.options import TextTaskConfig
+from fairseq_t2t.tasks.search import STORED_NUMBERS, STORED_OWN, Search
+from fairseq_t2t.training import cache
 from fairseq_t2t.training.progress import Progress
+from fairseq_t2t.training.splits import ExampleMaker, SplitLoader
 
 EXAMPLE_OPTIONS = (
     "max_source_words", "placeholder_fields", "ignore_fields", "no_blanks", "no_respelling", "whole_runs"

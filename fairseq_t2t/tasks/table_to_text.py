@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from fairseq.tasks import register_task
 
-from fairseq_t2t.data.fields import listed_names
-from fairseq_t2t.data.schemas import TableSchema
-from fairseq_t2t.host.config import option
+from fairseq_t2t.options import option
+from fairseq_t2t.records.fields import listed_names
+from fairseq_t2t.records.schemas import TableSchema
 from fairseq_t2t.tasks.base import TextTask
-from fairseq_t2t.tasks.config import TextTaskConfig
+from fairseq_t2t.tasks.options import TextTaskConfig
 
 
 @dataclass

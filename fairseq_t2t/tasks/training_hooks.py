@@ -11,17 +11,17 @@ from fairseq.criterions import CRITERION_REGISTRY
 from fairseq.utils import move_to_cuda
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.host.criterion import DIVERGED, CopyCrossEntropy
+from fairseq_t2t.host.defaults import LEAST_GAIN, choose_defaults
 from fairseq_t2t.host.optimisers import step
 from fairseq_t2t.host.processes import on_cuda
+from fairseq_t2t.host.registry import new_model
+from fairseq_t2t.host.resuming import plan_resuming
 from fairseq_t2t.host.training import discount_small_gain
-from fairseq_t2t.models.base import CopyModel
-from fairseq_t2t.models.building import new_model
+from fairseq_t2t.networks.model import CopyModel
 from fairseq_t2t.tasks.record_task import RecordTask
 from fairseq_t2t.training import optimisers, validation
-from fairseq_t2t.training.criterion import DIVERGED, CopyCrossEntropy
-from fairseq_t2t.training.defaults import LEAST_GAIN, choose_defaults
 from fairseq_t2t.training.progress import SAMPLES
-from fairseq_t2t.training.resuming import plan_resuming
 from fairseq_t2t.training.run import start_run
 
 logger = logging.getLogger(__name__)

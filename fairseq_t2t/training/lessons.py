@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from random import Random
 
-from fairseq_t2t.data.cache import Lesson
-from fairseq_t2t.data.records import Record
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.training.cache import Lesson
 from fairseq_t2t.training.repair import Repair, Repairer
 
 _BLANKED = 1000  # rows with blanks that are enough, unless that is less than `_LEAST_SHARE` of all

@@ -9,7 +9,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
-from fairseq_t2t.host.config import option
+from fairseq_t2t.options import option
 
 logger = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.models.building import stored_model
+from fairseq_t2t.host.registry import stored_model
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
-from fairseq_t2t.training.origin import Origin
+from fairseq_t2t.training.parent import Origin
 
 logger = logging.getLogger(__name__)
 

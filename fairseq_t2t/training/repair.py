@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fairseq_t2t.data.records import Record
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.scoring.facts.clauses import cut_aside
 

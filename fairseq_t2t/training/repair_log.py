@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
-from fairseq_t2t.data.cache import Index
-from fairseq_t2t.data.writers import open_writer
+from fairseq_t2t.records.writers import open_writer
+from fairseq_t2t.training.cache import Index
 
 logger = logging.getLogger(__name__)
 

@@ -6,21 +6,21 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fairseq_t2t.checkpoints import FORMAT
-from fairseq_t2t.data.cache import TokenisedSplit
-from fairseq_t2t.data.dataset import TrainingDataset
-from fairseq_t2t.data.swapping import Swapper
-from fairseq_t2t.data.vocabulary import SPECIALS, Counts, Vocabulary, counted_vocabulary, supplied_vocabulary
-from fairseq_t2t.decoding.settings import STORED_NUMBERS, STORED_OWN
+from fairseq_t2t.bundle.files import FORMAT
+from fairseq_t2t.bundle.vocabulary import SPECIALS, Counts, Vocabulary, counted_vocabulary, supplied_vocabulary
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.host.datasets import TrainingDataset
+from fairseq_t2t.host.registry import new_model
+from fairseq_t2t.host.stock import is_stock
 from fairseq_t2t.host.training import adapt_training, resume_patience
-from fairseq_t2t.models.base import CopyModel, resized
-from fairseq_t2t.models.building import new_model
-from fairseq_t2t.models.stock import is_stock
+from fairseq_t2t.networks.model import CopyModel, resized
+from fairseq_t2t.tasks.search import STORED_NUMBERS, STORED_OWN
+from fairseq_t2t.training.cache import TokenisedSplit
 from fairseq_t2t.training.optimisers import Halving
-from fairseq_t2t.training.origin import Origin, find_origin
+from fairseq_t2t.training.parent import Origin, find_origin
 from fairseq_t2t.training.rehearsal import recall
 from fairseq_t2t.training.repair_log import log_repairs
+from fairseq_t2t.training.swapping import Swapper
 from fairseq_t2t.training.weights import inherit, initialise
 
 if TYPE_CHECKING:

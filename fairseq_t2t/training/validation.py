@@ -9,11 +9,11 @@ from typing import Any
 from fairseq import metrics
 from sacrebleu.metrics import BLEU
 
-from fairseq_t2t.data.batches import Batch, batch
-from fairseq_t2t.data.examples import Example
-from fairseq_t2t.data.vocabulary import Vocabulary
+from fairseq_t2t.bundle.vocabulary import Vocabulary
+from fairseq_t2t.codecs.words import Batch, batch
 from fairseq_t2t.scoring.facts import FactReport
 from fairseq_t2t.scoring.scripts import in_other_script, script_tokens
+from fairseq_t2t.tasks.examples import Example
 
 CHECKED_LOSS = "checked_loss"
 _PRICE = 10  # One false text in ten outweighs a bit of loss for each word.

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_t2t.data.vectors import read_vectors
-from fairseq_t2t.models.base import CopyModelConfig
-from fairseq_t2t.models.embedder import Embedding
-from fairseq_t2t.models.network import CopyNetwork
+from fairseq_t2t.networks.embedder import Embedding
+from fairseq_t2t.networks.model import CopyModelConfig
+from fairseq_t2t.networks.network import CopyNetwork
+from fairseq_t2t.training.vectors import read_vectors
 
 logger = logging.getLogger(__name__)
 

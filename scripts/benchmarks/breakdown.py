@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import torch
 
-from fairseq_t2t.models.fast import FastPath, Linear, fastest_dtype
+from fairseq_t2t.networks.fast import FastPath, Linear, fastest_dtype
 
 HEADER = "| GFLOP/s | Of the matrix rate | Products | Softmax, top k | Optimiser, EMA | Other kernels and Python |"
 _KINDS = {

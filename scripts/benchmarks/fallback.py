@@ -7,9 +7,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import fairseq_t2t
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.examples import with_targets
-from fairseq_t2t.models import fast
+from fairseq_t2t.networks import fast
+from fairseq_t2t.records.corpus import find_split
+from fairseq_t2t.tasks.examples import with_targets
 from fairseq_t2t.training.validation import reference_batches
 
 _PATHS = {

@@ -11,9 +11,9 @@ import sacrebleu
 import torch
 
 import fairseq_t2t
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.records import group_rows
-from fairseq_t2t.models import fast
+from fairseq_t2t.networks import fast
+from fairseq_t2t.records.corpus import find_split
+from fairseq_t2t.records.record import group_rows
 
 
 def _int8_product(self: fast._Multiplier, x: torch.Tensor) -> torch.Tensor:

@@ -10,12 +10,12 @@ from types import SimpleNamespace
 from fairseq.tasks import TASK_REGISTRY
 
 import fairseq_t2t.plugin  # noqa: F401
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.examples import Example
-from fairseq_t2t.data.records import group_rows
-from fairseq_t2t.data.schemas import Schema
-from fairseq_t2t.data.tokens import JOINER
-from fairseq_t2t.data.vocabulary import SPECIALS, counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.bundle.vocabulary import SPECIALS, counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.records.corpus import find_split
+from fairseq_t2t.records.record import group_rows
+from fairseq_t2t.records.schemas import Schema
+from fairseq_t2t.records.tokens import JOINER
+from fairseq_t2t.tasks.examples import Example
 
 MAX_SOURCE = 100
 _ROWS = 8192  # that the peers get, which is more than they reach

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import fairseq_t2t
-from fairseq_t2t import api
 from fairseq_t2t.cli import main
 from fairseq_t2t.commands import verdicts
-from fairseq_t2t.data.schemas import TableSchema
+from fairseq_t2t.decoding import api
+from fairseq_t2t.records.schemas import TableSchema
 from tests.toy import read_csv
 
 HEADER = "name,eatType,food,area\n"

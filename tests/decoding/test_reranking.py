@@ -1,6 +1,6 @@
-from fairseq_t2t.data.records import Record
 from fairseq_t2t.decoding.reranking import by_facts, consensus
 from fairseq_t2t.decoding.texts import Text
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
 
 FOODS = ["Thai", "Greek", "French"]

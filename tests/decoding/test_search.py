@@ -10,11 +10,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fairseq_t2t.data.examples import Example
-from fairseq_t2t.data.vocabulary import EOS, SPECIALS, UNK
+from fairseq_t2t.bundle.vocabulary import EOS, SPECIALS, UNK
 from fairseq_t2t.decoding.search import BLOCK, beam_search
-from fairseq_t2t.decoding.settings import Search
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.tasks.examples import Example
+from fairseq_t2t.tasks.search import Search
 from tests.toy import EXAMPLES, random_examples, toy_generator, toy_model
 
 SOURCE = Example(["name"], [["Zoë", "a", "known", "Zoë"]])

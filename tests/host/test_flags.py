@@ -11,7 +11,7 @@ from fairseq.optim import OPTIMIZER_REGISTRY
 from fairseq.optim.lr_scheduler import LR_SCHEDULER_REGISTRY
 
 from fairseq_t2t import InputError
-from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.host.optimisers import PLATEAU
 from fairseq_t2t.host.verdicts import HARMLESS, copy_model_options, refusal, verdict
 from tests.toy import BASE, lines, shell

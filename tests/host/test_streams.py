@@ -5,7 +5,7 @@ import gc
 import pytest
 
 from fairseq_t2t import InputError
-from fairseq_t2t.data.dataset import ItemDataset
+from fairseq_t2t.host.datasets import ItemDataset
 from tests.toy import lines, shell
 
 RECORDS = ['{"name": "Zoë", "eatType": "pub"}', "name[Quorrix], food[French]"]

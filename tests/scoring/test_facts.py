@@ -12,9 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_t2t.data.records import Record
+from fairseq_t2t.bundle import format1
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, format1, load_checker, pairs, summarise
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, load_checker, pairs, summarise
 from fairseq_t2t.scoring.facts.words import find_phrase
 
 WORDING = {

@@ -7,8 +7,8 @@ from functools import cache
 
 import pytest
 
-from fairseq_t2t.data.corpus import find_split
-from fairseq_t2t.data.schemas import TableSchema, detect_schema
+from fairseq_t2t.records.corpus import find_split
+from fairseq_t2t.records.schemas import TableSchema, detect_schema
 from fairseq_t2t.scoring import score
 from fairseq_t2t.scoring.facts import load_checker, summarise
 from scripts.benchmarks.faults import plant

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from fairseq_t2t.data.schemas import TableSchema
+from fairseq_t2t.records.schemas import TableSchema
 from fairseq_t2t.scoring.facts import FactChecker, Finding
 from scripts.benchmarks.faults import plant
 from scripts.benchmarks.tables import TABLES, day, name, number, one_of

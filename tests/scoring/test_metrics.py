@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from fairseq_t2t.data.records import Record
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring import score
 from fairseq_t2t.scoring.protocols import PROTOCOLS
 

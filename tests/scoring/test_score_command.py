@@ -10,9 +10,9 @@ import pytest
 from openpyxl import Workbook
 
 from fairseq_t2t.commands import score as command
-from fairseq_t2t.data.schemas import detect_schema
-from fairseq_t2t.data.writers import open_writer
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.schemas import detect_schema
+from fairseq_t2t.records.writers import open_writer
 from fairseq_t2t.scoring import score
 from fairseq_t2t.scoring.protocols import PROTOCOLS
 

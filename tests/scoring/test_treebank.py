@@ -1,6 +1,6 @@
 import pytest
 
-from fairseq_t2t.data.schemas import QuestionSchema
+from fairseq_t2t.records.schemas import QuestionSchema
 from fairseq_t2t.scoring.treebank import tokenize, tokenize_once
 
 # The tokens are those of CoreNLP 3.4.1's PTBTokenizer with -lowerCase.

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import pytest
 from fairseq.tasks import TASK_REGISTRY
 
-from fairseq_t2t.data import cache, doubts
-from fairseq_t2t.data.shares import Shares
+from fairseq_t2t.records import warnings as doubts
+from fairseq_t2t.records.shares import Shares
+from fairseq_t2t.training import cache
 from tests.toy import write_csv
 
 

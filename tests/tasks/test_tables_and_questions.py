@@ -10,7 +10,7 @@ from fairseq.tasks import TASK_REGISTRY
 
 import fairseq_t2t
 from fairseq_t2t import InputError
-from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.bundle.files import read_checkpoint
 from tests.toy import ADAM, ROOT, TINY, lines, read_csv, shell, write_csv
 
 OWN = ROOT / "examples/own_table"

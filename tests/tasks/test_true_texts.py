@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import fairseq_t2t
-from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.cli import main
 from scripts.benchmarks.tables import TABLES, name
 from tests.toy import ADAM, ROOT, TINY, lines, read_csv, write_csv

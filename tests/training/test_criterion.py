@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from fairseq_t2t.data.batches import batch
-from fairseq_t2t.data.examples import Example
-from fairseq_t2t.training.criterion import CopyCrossEntropy, coverage_loss
+from fairseq_t2t.codecs.words import batch
+from fairseq_t2t.host.criterion import CopyCrossEntropy, coverage_loss
+from fairseq_t2t.tasks.examples import Example
 from tests.toy import EXAMPLES, VOCABULARY, toy_model
 
 

@@ -6,7 +6,7 @@ from fairseq.optim import build_optimizer
 from fairseq.optim.lr_scheduler import build_lr_scheduler
 
 from fairseq_t2t import InputError
-from fairseq_t2t.checkpoints import read_checkpoint
+from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.tasks.training_hooks import TrainingHooks
 from tests.toy import ROOT, TINY, read_csv, shell, write_csv
 
@@ -43,7 +43,7 @@ def test_the_shortest_command_stops_when_validation_levels_off_and_keeps_two_che
 
     stock = TrainingHooks.post_validate
     monkeypatch.setattr(TrainingHooks, "post_validate", post_validate)
-    monkeypatch.setattr("fairseq_t2t.training.defaults._GAP", 1)
+    monkeypatch.setattr("fairseq_t2t.host.defaults._GAP", 1)
     write_csv(data / "train.csv", read_csv(data / "train.csv")[:8])
     line = f"train {data} {SHORT} --save-dir {data}/run"
     log = fairseq(line)

@@ -1,7 +1,7 @@
 import random
 from datetime import date, timedelta
 
-from fairseq_t2t.data.records import Record
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.training.repair import Repairer
 from tests.toy import ADAM, TINY, read_csv, write_csv

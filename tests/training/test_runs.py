@@ -11,7 +11,7 @@ import torch
 import fairseq_t2t
 from fairseq_t2t import InputError
 from fairseq_t2t.training.optimisers import Halving
-from fairseq_t2t.training.origin import Origin
+from fairseq_t2t.training.parent import Origin
 from tests.toy import ADAM, BASE, ROOT, TINY, lines, read_csv, shell, toy_model, write_csv
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from fairseq_t2t.data.records import Fields
+from fairseq_t2t.records.record import Fields
 from fairseq_t2t.scoring.facts.knowledge import Knowledge, read
 from fairseq_t2t.scoring.facts.lexicon import Lexicon
 from fairseq_t2t.scoring.facts.pairs import Fact, Pair, list_facts

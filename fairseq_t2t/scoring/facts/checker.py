@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
-from fairseq_t2t.data.hiding import hidden
-from fairseq_t2t.data.records import Fields, Record
+from fairseq_t2t.bundle import format1
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.scoring.facts import format1, learning
+from fairseq_t2t.records.hiding import hidden
+from fairseq_t2t.records.record import Fields, Record
+from fairseq_t2t.scoring.facts import learning
 from fairseq_t2t.scoring.facts.audit import Audit
 from fairseq_t2t.scoring.facts.blanks import blanked
 from fairseq_t2t.scoring.facts.claims import Claims

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from fairseq_t2t.data.tokens import is_unspaced
+from fairseq_t2t.records.tokens import is_unspaced
 from fairseq_t2t.scoring.facts.outline import Outline
 from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Span, is_number, is_symbol
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from fairseq_t2t.data.columns import Columns
-from fairseq_t2t.data.spellings import Spellings
+from fairseq_t2t.records.columns import Columns
+from fairseq_t2t.records.spellings import Spellings
 from fairseq_t2t.scoring.facts.carriers import Carriers
 from fairseq_t2t.scoring.facts.claims import Claims
 from fairseq_t2t.scoring.facts.duties import Duties

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
 
-from fairseq_t2t.data.columns import Columns
-from fairseq_t2t.data.records import Record
-from fairseq_t2t.data.spellings import Spellings
+from fairseq_t2t.records.columns import Columns
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.spellings import Spellings
 from fairseq_t2t.scoring.facts.blanks import blanked, choose_cuts
 from fairseq_t2t.scoring.facts.claims import Claims
 from fairseq_t2t.scoring.facts.duties import Duties

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
-from fairseq_t2t.data.hiding import hidden, is_hidden
+from fairseq_t2t.records.hiding import hidden, is_hidden
 from fairseq_t2t.scoring.facts.languages import Language
 from fairseq_t2t.scoring.facts.pairs import Fact, Pair, read_facts, write_facts
 from fairseq_t2t.scoring.facts.polarity import Polarity, describe_mention, lean, learn_polarity

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fairseq_t2t.data.fields import listed_names
+from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.scoring.facts.checker import FactChecker
 
 MODEL_SUFFIXES = (".pt", ".safetensors")
@@ -12,15 +12,15 @@ def load_checker(path: str | Path, target_field: str | None = None, encoding: st
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
     path = Path(path)
     if path.suffix.lower() in MODEL_SUFFIXES:
-        from fairseq_t2t.checkpoints import read_checkpoint
+        from fairseq_t2t.bundle.files import read_checkpoint
 
         state = read_checkpoint(path)["task_state"]
         checker, options = FactChecker.from_state(state["facts"]), state.get("options", {})
         checker.target_field = options.get("target_field")
         return checker.ignoring(listed_names(options.get("ignore_fields", "")))
 
-    from fairseq_t2t.data.corpus import find_split
-    from fairseq_t2t.data.schemas import detect_schema
+    from fairseq_t2t.records.corpus import find_split
+    from fairseq_t2t.records.schemas import detect_schema
 
     if path.is_dir():
         split = find_split(path, "train")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairseq_t2t.data.hiding import hidden
+from fairseq_t2t.records.hiding import hidden
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline, is_label, label
 from fairseq_t2t.scoring.facts.pairs import Fact

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, filterfalse
 from typing import NamedTuple
 
-from fairseq_t2t.data.fields import field_key
+from fairseq_t2t.records.fields import field_key
 from fairseq_t2t.scoring.facts.languages import Language
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.pairs import Pair

@@ -1,12 +1,11 @@
 """The training pairs that the check learns from: a bounded sample, split into words."""
 
-import heapq
-import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fairseq_t2t.data.records import Fields, Record
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.record import Fields, Record
+from fairseq_t2t.records.sampling import sample
 from fairseq_t2t.scoring.facts.words import Phrase, split_value, split_words
 
 Fact = tuple[str, Phrase]
@@ -44,19 +43,14 @@ def read_facts(stored: Iterable[list[str]]) -> list[Fact]:
 
 def sample_rows(records: Iterable[Record]) -> list[tuple[Fields, str]]:
     """All records that have a text, or a seeded uniform sample of `MAX_CHARACTERS`, in a shuffled order."""
-    draw = random.Random(0).random
-    kept: list[tuple[float, int, Fields, str]] = []
-    total = 0
-    for record in records:
-        if record.target and not is_too_long(record.target):
-            size = len(record.target) + sum(len(value) + _FIELD_COST for _, value in record.fields)
-            heapq.heappush(kept, (draw(), size, record.fields, record.target))
-            total += size
-            while total > MAX_CHARACTERS and len(kept) > 1:
-                total -= heapq.heappop(kept)[1]
+
+    def size(record: Record) -> int:
+        return len(record.target or "") + sum(len(value) + _FIELD_COST for _, value in record.fields)
+
+    kept, _ = sample((r for r in records if r.target and not is_too_long(r.target)), size, MAX_CHARACTERS)
     if not kept:
         raise InputError("the fact check learns from records with texts, and none has one; give the training data")
-    return [(fields, text) for _, _, fields, text in sorted(kept)]
+    return [(record.fields, record.target or "") for record in kept.values()]
 
 
 def as_pairs(rows: Sequence[tuple[Fields, str]]) -> list[Pair]:

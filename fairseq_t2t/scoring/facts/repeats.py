@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from fairseq_t2t.data.tokens import is_unspaced
+from fairseq_t2t.records.tokens import is_unspaced
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline
 from fairseq_t2t.scoring.facts.pairs import Fact

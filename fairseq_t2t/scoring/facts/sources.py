@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from fairseq_t2t.data.hiding import hidden
-from fairseq_t2t.data.records import Fields
-from fairseq_t2t.data.tokens import is_unspaced
+from fairseq_t2t.records.hiding import hidden
+from fairseq_t2t.records.record import Fields
+from fairseq_t2t.records.tokens import is_unspaced
 from fairseq_t2t.scoring.facts.pairs import Pair
 from fairseq_t2t.scoring.facts.words import (
     MARKS,

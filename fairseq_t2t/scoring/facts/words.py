@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import regex
 
-from fairseq_t2t.data.tokens import UNSPACED
+from fairseq_t2t.records.tokens import UNSPACED
 
 T = TypeVar("T")
 Phrase = tuple[str, ...]

@@ -1,0 +1,1 @@
+"""Model files: fairseq's checkpoints and our exports, and the typed manifest that both hold."""

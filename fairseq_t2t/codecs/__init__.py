@@ -1,0 +1,1 @@
+"""Between a view's tokens and the ids that a network reads and writes."""

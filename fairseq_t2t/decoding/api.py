@@ -1,0 +1,141 @@
+"""Generating from Python, and from `fairseq-t2t`, with a checkpoint alone."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import InitVar, dataclass, replace
+from functools import cached_property
+from itertools import count, islice
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+
+import fairseq_t2t.plugin  # noqa: F401
+from fairseq_t2t.decoding.explaining import SourceWord, Word, explain_words, source_words
+from fairseq_t2t.decoding.generator import Generator
+from fairseq_t2t.decoding.texts import Text
+from fairseq_t2t.errors import InputError
+from fairseq_t2t.files import model_files
+from fairseq_t2t.host.model_files import read_with_task
+from fairseq_t2t.host.registry import stored_model
+from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.records.readers.frames import frame_rows, is_frame
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.scoring.facts import FactReport
+from fairseq_t2t.tasks.base import TextTask
+from fairseq_t2t.tasks.examples import Example
+
+logger = logging.getLogger(__name__)
+
+_WINDOW = 2048  # rows that are read, sorted into batches and answered at a time
+
+Explanation = tuple[tuple[Word, ...], tuple[SourceWord, ...]]
+
+
+@dataclass(frozen=True)
+class Generation:
+    text: str
+    score: float
+    """The log-probability of the text over its length to the power `lenpen`."""
+    facts: FactReport
+    record: Record
+    """With training's field names, and its values spelled as the model was given them."""
+    truncated: bool
+    """Whether the length limit ended the text."""
+    explain: InitVar[Callable[[], Explanation]]
+    alternatives: tuple["Generation", ...] = ()
+    """The next best texts, when `nbest` is above 1."""
+
+    def __post_init__(self, explain: Callable[[], Explanation]) -> None:
+        vars(self)["_explain"] = explain  # It takes another pass through the model, so it waits until it is asked for.
+
+    @cached_property
+    def _explanation(self) -> Explanation:
+        return vars(self)["_explain"]()
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return self._explanation[0]
+
+    @property
+    def sources(self) -> tuple[SourceWord, ...]:
+        """The source words that the model read, in the order of each word's `attention`."""
+        return self._explanation[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_explanation": self._explanation, "_explain": None}
+
+
+class TextModel:
+    """A trained model, or an ensemble. Search options are the fields of `Search`, such as `beam=8`."""
+
+    def __init__(self, task: TextTask, models: Sequence[CopyModel]) -> None:
+        self.task, self.models = task, models
+        self.schema = task.reader
+        self.search = task.search
+
+    def generate(self, records: Iterable[Mapping[str, object] | str], **search: Any) -> list[Generation]:
+        """One result for each record: a dict, a JSON object, a meaning representation, or a DataFrame's row."""
+        if isinstance(records, str | Mapping):
+            raise InputError("generate takes a list of records; put a single one in a list")
+        rows = frame_rows(records) if is_frame(records) else records
+        parsed = (self.schema.parse(record, f"record {i}") for i, record in enumerate(rows, 1))
+        return list(self.stream(parsed, **search))
+
+    def generate_file(
+        self, path: str | os.PathLike[str], encoding: str = "utf-8", **search: Any
+    ) -> Iterator[Generation]:
+        """One result for each row of a file, in order, without holding the file in memory."""
+        return self.stream(replace(self.schema, encoding=encoding).read(Path(path)), **search)
+
+    def stream(self, records: Iterable[Record], **search: Any) -> Iterator[Generation]:
+        generator = self.task.generator(self.models, self.search.changed(**search) if search else self.search)
+        rest, numbers = iter(records), count()
+        while window := list(islice(rest, _WINDOW)):
+            examples = list(map(self.task.prepare, window))
+            found = generator.generate(examples, list(islice(numbers, len(window))))
+            for record, example, texts in zip(map(self.task.as_read, window), examples, found, strict=True):
+                if texts[0].truncated:
+                    logger.warning(f"{record.place}: the text was cut at the length limit; raise max_len_b")
+                others = tuple(self._result(generator, record, example, text) for text in texts[1:])
+                yield self._result(generator, record, example, texts[0], others)
+
+    def _result(
+        self, generator: Generator, record: Record, example: Example, text: Text, others: tuple[Generation, ...] = ()
+    ) -> Generation:
+        def explain() -> Explanation:
+            sources = source_words(record.fields, self.task.places(self.task.cfg, record, example))
+            (trace,) = generator.trace([replace(example, targets=[text.tokens])])
+            return explain_words(example, text, trace, sources), sources
+
+        facts = generator.check(example, text)
+        return Generation(text.text, text.score, facts, record, text.truncated, explain, others)
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    ema: bool | None = None,
+    precision: str = "auto",
+    device: str | None = None,
+    ignore_fields: str | Iterable[str] = (),
+) -> TextModel:
+    """Open a checkpoint or an export, or several joined by `:`.
+
+    `ema=False` takes the plain weights, and `ema=True` insists on the averaged ones. A GPU is used if there is one.
+    `ignore_fields` names columns that texts need not state, besides those that training ignored.
+    """
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    task, models = None, []
+    for file in model_files(path):
+        checkpoint, task_class = read_with_task(file)
+        name = checkpoint["task_state"]["task"]
+        options = SimpleNamespace(_name=name, no_ema=ema is False, require_ema=ema is True, precision=precision)
+        options.ignore_fields = ignore_fields if isinstance(ignore_fields, str) else ",".join(ignore_fields)
+        task = task or task_class(options)
+        task.load_state_dict(checkpoint["task_state"])
+        models.append(stored_model(checkpoint, task).to(device))
+    assert task is not None
+    return TextModel(task, models)

@@ -1,0 +1,73 @@
+"""Which reader a file gets."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.readers.delimited import read_delimited
+from fairseq_t2t.records.readers.json_rows import read_json, read_json_lines
+from fairseq_t2t.records.readers.meaning_lines import holds_meanings, read_meaning_lines
+from fairseq_t2t.records.readers.parquet import read_parquet
+from fairseq_t2t.records.readers.row import BadRow, Row
+from fairseq_t2t.records.readers.text import plain_name, read_chunks, read_lines, whole_text
+from fairseq_t2t.records.readers.wikibio import BOX, read_wikibio, wikibio_files
+from fairseq_t2t.records.readers.zhou import SOURCE, read_zhou, zhou_files
+
+_JSON_LINES = (".jsonl", ".ndjson")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers", ".zip")
+ENDINGS = (".csv", ".tsv", ".json", *_JSON_LINES, *_WORKBOOKS, ".parquet", BOX, SOURCE, ".txt")
+_HEAD_LINES = 200
+_JSON_DOCUMENT = re.compile(r"\{$|\[\s*(\{|$)")
+
+
+def files_read(path: Path) -> tuple[Path, ...]:
+    """Every file that `read_rows` opens for this one."""
+    name = plain_name(path)
+    if name.endswith(BOX):
+        return wikibio_files(path)
+    return tuple(zhou_files(path).values()) if name.endswith(SOURCE) else (path,)
+
+
+def read_rows(
+    path: Path, expected: Collection[str], target_field: str, encoding: str | None = None
+) -> Iterator[Row | BadRow]:
+    """Stream a file's rows; there is at least one. `expected` holds column names that help to find a header."""
+    rows = _open(path if isinstance(path, Path) else Path(path), expected, target_field, encoding)
+    first = next(rows, None)
+    if first is None:
+        raise InputError(f"{path}: the file is empty or has only a header; add a row for each record")
+    yield first
+    yield from rows
+
+
+def _open(path: Path, expected: Collection[str], target_field: str, encoding: str | None) -> Iterator[Row | BadRow]:
+    name = plain_name(path)
+    if name.endswith(_UNREADABLE):
+        raise InputError(f"{path}: this format is not supported; save the table as xlsx, CSV or JSON Lines")
+    if name.endswith(BOX):
+        return read_wikibio(path, target_field, encoding)
+    if name.endswith(SOURCE):
+        return read_zhou(path, encoding)
+    if name.endswith(".json"):
+        return read_json(path, whole_text(path, read_chunks(path, encoding)))
+    if name.endswith(".parquet"):
+        return read_parquet(path)
+    if name.endswith(_WORKBOOKS):
+        from fairseq_t2t.records.readers.xlsx import read_xlsx  # openpyxl is slow to import.
+
+        return read_xlsx(path, expected)
+    lines = read_lines(path, encoding)
+    head = list(islice(lines, _HEAD_LINES))
+    start = next(filter(None, map(str.strip, head)), "")
+    if start.startswith("```"):
+        raise InputError(f"{path}: starts with a Markdown fence; remove the ``` lines above and below the data")
+    if _JSON_DOCUMENT.match(start):
+        return read_json(path, whole_text(path, (line + "\n" for line in chain(head, lines))))
+    if name.endswith(_JSON_LINES) or start.startswith(('{"', '{ "')):
+        return read_json_lines(path, chain(head, lines))
+    if "mr" in expected and holds_meanings(head):
+        return read_meaning_lines(path, head, lines)
+    return read_delimited(path, head, lines, expected)
