@@ -53,6 +53,7 @@ setup(
         "tensorboard": ["tensorboardX"],
         "test": [
             "hypothesis",
+            "import-linter",
             "mypy",
             "pandas",
             "playwright",

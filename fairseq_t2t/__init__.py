@@ -11,23 +11,34 @@ from typing import TYPE_CHECKING, Any
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host import startup
+from fairseq_t2t.host.process import logging_untouched
 
 if TYPE_CHECKING:
+    from fairseq_t2t.bundle.files import ModelFile
     from fairseq_t2t.decoding.api import TextModel
+    from fairseq_t2t.networks.model import Model
+    from fairseq_t2t.tasks.base import Task
 
 __all__ = ["InputError", "load"]
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> "TextModel":
-    """Open a checkpoint or an export, or several joined by `:` as an ensemble. The options are those of `api.load`."""
-    from fairseq_t2t.host.imports import logging_untouched
+    """Open a checkpoint or an export, or several joined by `:` as an ensemble.
 
+    `ema=False` takes the plain weights, and `ema=True` insists on the averaged ones. `precision` is `auto`, `float32`
+    or `bfloat16`. `device` is a GPU if there is one. `ignore_fields` names further columns that texts need not state.
+    """
+    from fairseq_t2t.decoding import loading  # Torch takes a second to import, and scoring does not need it.
+
+    return loading.load(path, _ask_fairseq, **options)
+
+
+def _ask_fairseq(file: "ModelFile") -> tuple[type["Task"], type["Model"]]:
     with logging_untouched():
-        from fairseq_t2t.decoding import (
-            api,  # Torch and fairseq take over a second to import, and scoring needs neither.
-        )
+        importlib.import_module("fairseq_t2t.plugin")
+    from fairseq_t2t.host.registry import kinds
 
-    return api.load(path, **options)
+    return kinds(file)
 
 
 startup.install()  # A Python that was running when the package was installed has not read its `.pth` file.

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from fairseq_t2t.errors import EXPECTED
 from fairseq_t2t.files import print_in_utf8
+from fairseq_t2t.host.process import tune_memory
 
 _COMMANDS = {
     "generate": "write a text for each row of a file",
@@ -28,7 +29,9 @@ class _Version(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:  # The process is ours, and not a caller's.
+        argv = sys.argv[1:]
+        tune_memory()
     parser = argparse.ArgumentParser(prog="fairseq-t2t", description="Generate and score text with fairseq_t2t models.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -1,9 +1,8 @@
-"""Options declared once, in dataclasses, on top of fairseq's configuration."""
+"""Options declared once, in dataclasses, with their help and their ranges."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, TypeVar
-
-from omegaconf import DictConfig
 
 from fairseq_t2t.errors import InputError
 
@@ -41,16 +40,9 @@ def check_options(config: Any) -> None:
             raise InputError(f"{flag(declared.name)} cannot be {value}; it must be {allowed}")
 
 
-def as_dataclass(config: type[Config], values: Any) -> Config:
-    """A plain, checked dataclass from omegaconf's or argparse's values. Options that they lack take their defaults."""
+def as_dataclass(config: type[Config], values: Mapping[str, object]) -> Config:
+    """A checked dataclass from a command's or a file's values. Options that they lack take their defaults."""
     names = [declared.name for declared in dataclasses.fields(config)]  # type: ignore[arg-type]
-    given = {name: getattr(values, name, None) for name in names}
-    result = config(**{name: value for name, value in given.items() if value is not None})
+    result = config(**{name: values[name] for name in names if name in values and values[name] is not None})
     check_options(result)
     return result
-
-
-def whole_config(task_cfg: Any) -> Any:
-    """The running command's whole configuration. fairseq hands a task only its own part, but leaves it attached."""
-    root = task_cfg._get_root() if isinstance(task_cfg, DictConfig) else None
-    return root if root is not None and "checkpoint" in root else None

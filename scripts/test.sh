@@ -6,5 +6,6 @@ EXTRAS=test,meteor source "$(dirname "$0")/environment.sh"
 
 ruff check .
 ruff format --check --quiet .
+lint-imports --no-cache
 mypy
 OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile "$@"

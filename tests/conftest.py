@@ -78,8 +78,7 @@ def data(tmp_path):
 @pytest.fixture
 def train(fairseq, data):
     """Train a tiny model on `data`, in a folder of this name there, and return its last checkpoint."""
-    from fairseq_t2t.bundle.files import read_checkpoint
-    from tests.toy import BASE
+    from tests.toy import BASE, read_checkpoint
 
     def run(name, flags, base=BASE):
         fairseq(f"train {data} {base} --save-dir {data}/{name} {flags}")

@@ -16,9 +16,8 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 
 import fairseq_t2t
 from fairseq_t2t import InputError
-from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.cli import main
-from tests.toy import ADAM, ROOT, TINY, lines, read_csv
+from tests.toy import ADAM, ROOT, TINY, lines, read_checkpoint, read_csv
 
 DEMO = ROOT / "examples/demo"
 RECORDS = [row["mr"] for row in read_csv(DEMO / "new.csv")]

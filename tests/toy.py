@@ -4,7 +4,6 @@ import csv
 import random
 import subprocess
 import sys
-from argparse import Namespace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,7 +11,10 @@ import torch
 from fairseq.models import ARCH_MODEL_REGISTRY
 
 import fairseq_t2t.plugin  # noqa: F401
+from fairseq_t2t.bundle import weights
+from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.bundle.vocabulary import SPECIALS, Vocabulary
+from fairseq_t2t.codecs.words import WordCodec
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
@@ -21,6 +23,7 @@ from fairseq_t2t.tasks.search import Search
 
 ROOT = Path(__file__).parent.parent
 VOCABULARY = Vocabulary([*SPECIALS, "a", "b", "c", "known"], 7, {"field": ["", "name", "food"]})
+CODEC = WordCodec(VOCABULARY)
 FEATURES = (Feature("field", 4), Feature("position", 2), Feature("position_from_end", 2))
 EXAMPLES = [
     Example(["name", "food"], [["Zoë", "known", "Zoë", "a"], ["b"]], targets=[["c", "Zoë", "known", "b", "rare", "a"]]),
@@ -37,8 +40,9 @@ def toy_model(seed=0, arch="lstm_copy", vocabulary=VOCABULARY, **options):
     """An untrained float32 model whose weights are large enough for every part to matter."""
     torch.manual_seed(seed)
     sizes = {"encoder_embed_dim": 8, "decoder_embed_dim": 8, "encoder_hidden_size": 6, "decoder_hidden_size": 10}
-    task = SimpleNamespace(vocabulary=vocabulary, features=FEATURES)
-    model = ARCH_MODEL_REGISTRY[arch].build_model(Namespace(**sizes | {"dropout": 0.0} | options), task)
+    kind = ARCH_MODEL_REGISTRY[arch]
+    cfg = kind.configured(sizes | {"dropout": 0.0} | options)
+    model = kind(cfg, kind.network_for(cfg, SimpleNamespace(vocabulary=vocabulary), FEATURES))
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.normal_(std=0.5)
@@ -47,13 +51,17 @@ def toy_model(seed=0, arch="lstm_copy", vocabulary=VOCABULARY, **options):
 
 
 def toy_generator(*models, **search):
-    return Generator([model.eval() for model in models], VOCABULARY, Search(no_rerank=True, **search), CHECKER)
+    return Generator([model.eval() for model in models], CODEC, Search(no_rerank=True, **search), CHECKER)
 
 
 def random_examples(count, longest, seed=0):
     rng = random.Random(seed)
     words = ["a", "b", "c", "known", *(f"New{i}" for i in range(20))]
     return [Example(["name"], [rng.choices(words, k=rng.randint(1, longest))]) for _ in range(count)]
+
+
+def read_checkpoint(path):
+    return weights.read_checkpoint(open_model_file(path))
 
 
 def write_csv(path, rows):

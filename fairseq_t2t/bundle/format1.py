@@ -1,14 +1,26 @@
-"""A stored check of format 1, in today's shape. It finds what it found then, and calls no text true."""
+"""What format 1 stored, in today's shape."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from fairseq_t2t.bundle.vocabulary import Vocabulary
 from fairseq_t2t.records.spellings import truth_words
 
 
+def manifest(state: dict[str, Any]) -> dict[str, Any]:
+    vocabulary = Vocabulary(**state["vocabulary"])
+    fields = sorted(vocabulary.seen_fields - {""}) + ["answer"] * ("answer" in vocabulary.labels)
+    return state | {
+        "t2t_format": 2,
+        "options": state["options"] | {"whole_runs": True, "no_blanks": True},
+        "facts": migrate(state["facts"], fields, vocabulary.words),
+        "validation": {},  # Its digests are of examples without their whole records.
+    }
+
+
 def migrate(state: Mapping[str, Any], fields: Iterable[str] = (), words: Sequence[str] = ()) -> dict[str, Any]:
-    """`fields` and `words` are those of its model's vocabulary."""
+    """A check that finds what it found then, and calls no text true. `fields` and `words` are its model's."""
     lexicon = dict(state["lexicon"])
     lexicon["polarity"] = {
         group: {f"{name[:1]} {name[1:]}".strip(): {"second": weight} for name, weight in weights.items()}

@@ -1,68 +1,77 @@
-"""Examples as padded tensors. Shapes: B examples, S source tokens, T target tokens.
+"""Words, with copying. Shapes: B examples, S source tokens, T target tokens.
 
 Targets and hypotheses use the *extended vocabulary*. An id below `vocabulary.outputs` is a word that can be generated.
 The id `outputs + i` is the word that first occurs at position i of this example's source, and can only be copied.
 """
 
 from collections.abc import Sequence
-from itertools import chain
-from typing import TypedDict
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from fairseq_t2t.bundle.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
+from fairseq_t2t.codecs.base import Batch, Source, SpecialIds, padded, scattered
 from fairseq_t2t.tasks.examples import MAX_POSITION, Example
 
 POSITIONS = ("position", "position_from_end")
 
 
-class Source(TypedDict):
-    src_tokens: Tensor  # [B, S] ids to embed, padded on the right
-    src_lengths: Tensor  # [B]
+class WordSource(Source):
     copy_ids: Tensor  # [B, S] ids in the extended vocabulary
     continues: Tensor  # [B, S] whether the token is in the same value as the one before
     features: dict[str, Tensor]  # [B, S] each
 
 
-class Batch(TypedDict):
-    net_input: Source
-    target: Tensor  # [B, T] ids in the extended vocabulary, ending in EOS
-    origins: Tensor  # [B, T] the source position that the token must be copied from, or -1
-    ntokens: int
-    nsentences: int
+class WordBatch(Batch):
+    copy_from: Tensor  # [B, T] the source position that the token must be copied from, or -1
 
 
-def source_batch(examples: Sequence[Example], vocabulary: Vocabulary) -> Source:
-    return _source(examples, vocabulary)[0]
+class WordCodec:
+    special = SpecialIds(BOS, PAD, EOS, UNK)
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.outputs = vocabulary, vocabulary.outputs
+
+    def readable(self, example: Example) -> Example:
+        """Leave out unknown fields if training never met one, since they could only derail the text."""
+        known = [name in self.vocabulary.seen_fields for name in example.fields]
+        if self.vocabulary.rare_fields or all(known) or not any(known):
+            return example
+        return example.splice([value if keep else [] for value, keep in zip(example.values, known, strict=True)])
+
+    def length(self, example: Example) -> int:
+        return sum(map(len, example.values))
+
+    def source(self, examples: Sequence[Example]) -> WordSource:
+        return _source(examples, self.vocabulary)[0]
+
+    def batch(self, examples: Sequence[Example], copy_from: Sequence[list[int]] = ()) -> WordBatch:
+        source, copyable = _source(examples, self.vocabulary)
+        ids, outputs = self.vocabulary.word_ids, self.outputs
+        targets = [
+            [own.get(word) or (ids[word] if ids.get(word, outputs) < outputs else UNK) for word in example.targets[0]]
+            + [EOS]
+            for example, own in zip(examples, copyable, strict=True)
+        ]
+        target = padded(targets, PAD)
+        return {
+            "net_input": source,
+            "target": target,
+            "copy_from": padded([[*row, -1] for row in copy_from], -1) if copy_from else torch.full_like(target, -1),
+            "ntokens": sum(map(len, targets)),
+            "nsentences": len(examples),
+        }
+
+    def choices(self, source: Source) -> int:
+        return self.outputs + source["src_tokens"].size(1)
+
+    def decode(self, ids: Sequence[int], example: Example) -> list[str]:
+        known, outputs, copyable = self.vocabulary.words, self.outputs, example.words
+        return [known[i] if i < outputs else copyable[i - outputs] for i in ids]
 
 
-def batch(examples: Sequence[Example], vocabulary: Vocabulary, origins: Sequence[list[int]] = ()) -> Batch:
-    """Each example with its first target."""
-    source, copyable = _source(examples, vocabulary)
-    ids, outputs = vocabulary.word_ids, vocabulary.outputs
-    targets = [
-        [own.get(word) or (ids[word] if ids.get(word, outputs) < outputs else UNK) for word in example.targets[0]]
-        + [EOS]
-        for example, own in zip(examples, copyable, strict=True)
-    ]
-    target = _padded(targets, PAD)
-    return {
-        "net_input": source,
-        "target": target,
-        "origins": _padded([[*row, -1] for row in origins], -1) if origins else torch.full_like(target, -1),
-        "ntokens": sum(map(len, targets)),
-        "nsentences": len(examples),
-    }
-
-
-def spell(ids: Sequence[int], source_words: Sequence[str], vocabulary: Vocabulary) -> list[str]:
-    """The tokens behind ids in the extended vocabulary."""
-    return [vocabulary.words[i] if i < vocabulary.outputs else source_words[i - vocabulary.outputs] for i in ids]
-
-
-def _source(examples: Sequence[Example], vocabulary: Vocabulary) -> tuple[Source, list[dict[str, int]]]:
+def _source(examples: Sequence[Example], vocabulary: Vocabulary) -> tuple[WordSource, list[dict[str, int]]]:
     ids, outputs = vocabulary.word_ids, vocabulary.outputs
     tokens, copy_ids, copyable = [], [], []
     for example in examples:
@@ -85,22 +94,11 @@ def _source(examples: Sequence[Example], vocabulary: Vocabulary) -> tuple[Source
         else:
             columns = (e.labels.get(name) or [""] * length for e, length in zip(examples, lengths, strict=True))
             features[name] = np.array([label_ids.get(label, 0) for column in columns for label in column])
-    source: Source = {
-        "src_tokens": _scattered(tokens, inside, PAD),
+    source: WordSource = {
+        "src_tokens": scattered(tokens, inside, PAD),
         "src_lengths": torch.from_numpy(lengths),
-        "copy_ids": _scattered(copy_ids, inside, PAD),
-        "continues": _scattered(from_start, inside, 0) > 1,
-        "features": {name: _scattered(column, inside, 0) for name, column in features.items()},
+        "copy_ids": scattered(copy_ids, inside, PAD),
+        "continues": scattered(from_start, inside, 0) > 1,
+        "features": {name: scattered(column, inside, 0) for name, column in features.items()},
     }
     return source, copyable
-
-
-def _padded(rows: Sequence[list[int]], fill: int) -> Tensor:
-    lengths = np.array([len(row) for row in rows])
-    return _scattered(list(chain.from_iterable(rows)), np.arange(lengths.max()) < lengths[:, None], fill)
-
-
-def _scattered(flat: Sequence[int] | np.ndarray, inside: np.ndarray, fill: int) -> Tensor:
-    table = np.full(inside.shape, fill, dtype=np.int64)
-    table[inside] = flat
-    return torch.from_numpy(table)

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from fairseq_t2t.bundle.files import export
+from fairseq_t2t.decoding.exporting import export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import fairseq_t2t
 from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
 from fairseq_t2t.commands.verdicts import Tally, verdict_cells
+from fairseq_t2t.decoding.api import Generation, TextModel
 from fairseq_t2t.options import flag
 from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.records.layouts import GENERATED
@@ -18,9 +19,6 @@ from fairseq_t2t.records.tokens import one_line
 from fairseq_t2t.records.writers import open_writer
 from fairseq_t2t.scoring.facts import FactReport
 from fairseq_t2t.tasks.search import Search
-
-if TYPE_CHECKING:
-    from fairseq_t2t.decoding.api import Generation, TextModel
 
 _SEARCH = [declared for declared in fields(Search) if declared.name != "nbest"]
 
@@ -52,10 +50,11 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag(declared.name), default=None, help=declared.metadata["help"], **kind)
 
 
-def load_model(args: argparse.Namespace) -> Any:
-    from fairseq.utils import import_user_module
+def load_model(args: argparse.Namespace) -> TextModel:
+    if args.user_dir:
+        from fairseq_t2t.host.registry import import_plugin  # Only someone else's plugin needs fairseq.
 
-    import_user_module(args)
+        import_plugin(args.user_dir)
     device = "cpu" if args.cpu else None
     options = {"precision": args.precision, "device": device, "ignore_fields": listed_names(args.ignore_fields)}
     model = fairseq_t2t.load(args.model, ema=False if args.no_ema else None, **options)
@@ -65,14 +64,14 @@ def load_model(args: argparse.Namespace) -> Any:
 
 
 @contextmanager
-def open_rows(args: argparse.Namespace) -> Iterator[tuple["TextModel", Rows]]:
+def open_rows(args: argparse.Namespace) -> Iterator[tuple[TextModel, Rows]]:
     model = load_model(args)
     rows = replace(model.schema, encoding=args.encoding).scan(args.input)
     with read_ahead(rows, model.task.admit, args.output) as held:
         yield model, held
 
 
-def generations(model: "TextModel", rows: Rows, tally: Tally) -> Iterator["Generation | BadRow"]:
+def generations(model: TextModel, rows: Rows, tally: Tally) -> Iterator[Generation | BadRow]:
     for result in tally.counted(rows.through(model.stream), rows.count):
         if not isinstance(result, BadRow):
             tally.add(result.record.place, result.facts)

@@ -1,1 +1,1 @@
-"""Search, and the texts that it yields."""
+"""Search, the texts that it yields, and the Python API."""

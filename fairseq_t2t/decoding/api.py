@@ -7,24 +7,17 @@ from dataclasses import InitVar, dataclass, replace
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-import torch
-
-import fairseq_t2t.plugin  # noqa: F401
-from fairseq_t2t.decoding.explaining import SourceWord, Word, explain_words, source_words
+from fairseq_t2t.decoding.explaining import SourceWord, Word, explain_words, sources_at
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.texts import Text
+from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.files import model_files
-from fairseq_t2t.host.model_files import read_with_task
-from fairseq_t2t.host.registry import stored_model
-from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.networks.model import Model
 from fairseq_t2t.records.readers.frames import frame_rows, is_frame
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactReport
-from fairseq_t2t.tasks.base import TextTask
 from fairseq_t2t.tasks.examples import Example
 
 logger = logging.getLogger(__name__)
@@ -71,9 +64,9 @@ class Generation:
 class TextModel:
     """A trained model, or an ensemble. Search options are the fields of `Search`, such as `beam=8`."""
 
-    def __init__(self, task: TextTask, models: Sequence[CopyModel]) -> None:
+    def __init__(self, task: TrainedTask, models: Sequence[Model]) -> None:
         self.task, self.models = task, models
-        self.schema = task.reader
+        self.schema = task.viewer.schema
         self.search = task.search
 
     def generate(self, records: Iterable[Mapping[str, object] | str], **search: Any) -> list[Generation]:
@@ -94,9 +87,9 @@ class TextModel:
         generator = self.task.generator(self.models, self.search.changed(**search) if search else self.search)
         rest, numbers = iter(records), count()
         while window := list(islice(rest, _WINDOW)):
-            examples = list(map(self.task.prepare, window))
+            read, examples = zip(*map(self.task.prepare, window), strict=True)
             found = generator.generate(examples, list(islice(numbers, len(window))))
-            for record, example, texts in zip(map(self.task.as_read, window), examples, found, strict=True):
+            for record, example, texts in zip(read, examples, found, strict=True):
                 if texts[0].truncated:
                     logger.warning(f"{record.place}: the text was cut at the length limit; raise max_len_b")
                 others = tuple(self._result(generator, record, example, text) for text in texts[1:])
@@ -106,36 +99,9 @@ class TextModel:
         self, generator: Generator, record: Record, example: Example, text: Text, others: tuple[Generation, ...] = ()
     ) -> Generation:
         def explain() -> Explanation:
-            sources = source_words(record.fields, self.task.places(self.task.cfg, record, example))
+            sources = sources_at(record.fields, self.task.kind.places(self.task.options, record, example))
             (trace,) = generator.trace([replace(example, targets=[text.tokens])])
             return explain_words(example, text, trace, sources), sources
 
         facts = generator.check(example, text)
         return Generation(text.text, text.score, facts, record, text.truncated, explain, others)
-
-
-def load(
-    path: str | os.PathLike[str],
-    *,
-    ema: bool | None = None,
-    precision: str = "auto",
-    device: str | None = None,
-    ignore_fields: str | Iterable[str] = (),
-) -> TextModel:
-    """Open a checkpoint or an export, or several joined by `:`.
-
-    `ema=False` takes the plain weights, and `ema=True` insists on the averaged ones. A GPU is used if there is one.
-    `ignore_fields` names columns that texts need not state, besides those that training ignored.
-    """
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    task, models = None, []
-    for file in model_files(path):
-        checkpoint, task_class = read_with_task(file)
-        name = checkpoint["task_state"]["task"]
-        options = SimpleNamespace(_name=name, no_ema=ema is False, require_ema=ema is True, precision=precision)
-        options.ignore_fields = ignore_fields if isinstance(ignore_fields, str) else ",".join(ignore_fields)
-        task = task or task_class(options)
-        task.load_state_dict(checkpoint["task_state"])
-        models.append(stored_model(checkpoint, task).to(device))
-    assert task is not None
-    return TextModel(task, models)

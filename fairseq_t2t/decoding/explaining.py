@@ -39,7 +39,7 @@ class Word:
         return self.copy_probability > 0.5
 
 
-def source_words(fields: Fields, places: Sequence[Place]) -> tuple[SourceWord, ...]:
+def sources_at(fields: Fields, places: Sequence[Place]) -> tuple[SourceWord, ...]:
     return tuple(SourceWord(fields[i][1][start:end], fields[i][0], (start, end), i) for i, start, end in places)
 
 

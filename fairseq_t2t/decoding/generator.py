@@ -3,26 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 from zlib import crc32
 
 import torch
-import torch.nn.functional as F
-from fairseq.utils import apply_to_sample
 
-from fairseq_t2t.bundle.vocabulary import SPECIALS, UNK, Vocabulary
-from fairseq_t2t.codecs.words import batch, source_batch, spell
+from fairseq_t2t.bundle.vocabulary import SPECIALS, UNK
+from fairseq_t2t.codecs.base import Codec, by_length, placed
+from fairseq_t2t.decoding.ensemble import Ensemble, mean_probability
 from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
-from fairseq_t2t.decoding.search import beam_search, greedy, normalised, sample
-from fairseq_t2t.decoding.stepper import EnsembleStepper, mean_probability
+from fairseq_t2t.decoding.search import BLOCK, beam_search, greedy, normalised, sample
 from fairseq_t2t.decoding.texts import Text, Trace, as_targets
-from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.networks.model import Model
 from fairseq_t2t.records.tokens import without_repeats
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding
 from fairseq_t2t.tasks.examples import Example
 from fairseq_t2t.tasks.search import Search
 
-Tensors = TypeVar("Tensors")
 _MOST_HYPOTHESES = 512  # in a batch
 _WIDER = 4  # times the beam, in the second try for a text without faults
 _WIDEST = 100
@@ -31,19 +27,14 @@ _MOST_LOGITS = 1 << 21  # hypotheses times words in a batch on a CPU
 _CUT = Finding("cut", "the text was cut at the length limit; raise --max-len-b to let it finish")
 _SHORTENED = Finding("unchecked", "the row is longer than --max-source-words, so the model did not read all of it")
 
-# glibc keeps freed memory up to twice the largest block that it has seen, counting none over 32 MB. Having seen this
-# one, it keeps a step's tables for the next step, and does not fault their pages in again.
-torch.empty(31 << 20, dtype=torch.uint8, device="cpu")
-
 
 class Generator:
-    def __init__(
-        self, models: Sequence[CopyModel], vocabulary: Vocabulary, search: Search, checker: FactChecker
-    ) -> None:
-        self.models, self.vocabulary, self.search, self.checker = models, vocabulary, search, checker
+    def __init__(self, models: Sequence[Model], codec: Codec, search: Search, checker: FactChecker) -> None:
+        self.models, self.codec, self.search, self.checker = models, codec, search, checker
+        self.device = models[0].device
 
     def generate(self, examples: Sequence[Example], numbers: Sequence[int]) -> list[list[Text]]:
-        """The n best texts for each example, as `Vocabulary.readable` leaves it. `numbers` seed its samples."""
+        """The n best texts for each example, as `Codec.readable` leaves it. `numbers` seed its samples."""
         search = self.search
         if search.sampling:
             return self._search(examples, numbers, search)
@@ -62,7 +53,7 @@ class Generator:
         """The verdict that search and every interface go by. It is on the whole record, whatever the model read."""
         if text.facts:
             return text.facts
-        report = self.checker.check(example.record or example.record_fields, text.text)
+        report = self.checker.check(example.record, text.text)
         return report.with_findings(*[_CUT] * text.truncated, *[_SHORTENED] * example.shortened)
 
     def _reranked(self, examples: Sequence[Example], numbers: Sequence[int]) -> list[list[Text]]:
@@ -95,21 +86,22 @@ class Generator:
     def _search(self, examples: Sequence[Example], numbers: Sequence[int], search: Search) -> list[list[Text]]:
         results: dict[int, list[Text]] = {}
         for rows in self._batches(examples, search.nbest if search.sampling else search.beam):
-            source = self._placed(source_batch([examples[i] for i in rows], self.vocabulary))
+            source = placed(self.codec.source([examples[i] for i in rows]), self.device)
             limits = (source["src_lengths"] * search.max_len_a).long() + search.max_len_b
+            width = -(-self.codec.choices(source) // BLOCK) * BLOCK
             with self.models[0].running():
-                stepper = EnsembleStepper([model.active for model in self.models], source)
+                stepper = Ensemble([model.active.stepper(source, width) for model in self.models])
                 if search.sampling:
-                    found = sample(stepper, limits, search, [numbers[i] for i in rows])
+                    found = sample(stepper, self.codec.special, limits, search, [numbers[i] for i in rows])
                 else:
-                    found = (greedy if search.beam == 1 else beam_search)(stepper, limits, search)
+                    found = (greedy if search.beam == 1 else beam_search)(stepper, self.codec.special, limits, search)
             for i, hypotheses, limit in zip(rows, found, limits.tolist(), strict=True):
-                example, words = examples[i], examples[i].words
                 results[i] = []
                 for hypothesis in hypotheses if search.sampling or not search.no_rerank else hypotheses[: search.nbest]:
-                    tokens = spell(hypothesis.tokens, words, self.vocabulary)
-                    cut = len(tokens) >= limit
-                    results[i].append(Text(example.text(tokens), tokens, hypothesis.log_probs, hypothesis.score, cut))
+                    tokens, cut = self.codec.decode(hypothesis.tokens, examples[i]), len(hypothesis.tokens) >= limit
+                    results[i].append(
+                        Text(examples[i].text(tokens), tokens, hypothesis.log_probs, hypothesis.score, cut)
+                    )
         found_texts = [results[i] for i in range(len(examples))]
         if search.copy_unknown or search.collapse_repeats:
             return self._tidied(examples, found_texts)
@@ -149,35 +141,21 @@ class Generator:
         """Follow each example's first target. Search keeps no attention, so this is also how a text is explained."""
         traces = {}
         for rows in self._batches(examples, 8):
-            forced = self._placed(batch([examples[i] for i in rows], self.vocabulary))
-            log_probs, steps = zip(*(model(forced) for model in self.models), strict=True)
-            log_prob = mean_probability(log_probs).cpu()
-            attention = mean_probability([step.attention for step in steps]).exp()[:, :, 0].cpu()
-            copying = mean_probability([step.attention + F.logsigmoid(-step.gate)[..., None] for step in steps])
-            copying = copying.exp()[:, :, 0].cpu()
+            forced = placed(self.codec.batch([examples[i] for i in rows]), self.device)
+            traced = [model(forced, trace=True) for model in self.models]
+            log_probs = mean_probability([own.log_probs for own in traced]).cpu()
+            attention = torch.stack([own.attention for own in traced]).mean(0).cpu()
+            copying = sum(own.copying.cpu() for own in traced if own.copying is not None) + torch.zeros_like(attention)
             for row, i in enumerate(rows):
                 length, width = len(examples[i].targets[0]), len(examples[i].words)
                 traces[i] = Trace(
-                    log_prob[row, : length + 1].tolist(),
-                    attention[:length, row, :width],
-                    copying[:length, row, :width],
+                    log_probs[row, : length + 1].tolist(),
+                    attention[row, :length, :width],
+                    copying[row, :length, :width] / len(traced),
                 )
         return [traces[i] for i in range(len(examples))]
 
-    def _placed(self, tensors: Tensors) -> Tensors:
-        device = self.models[0].device
-        return tensors if device.type == "cpu" else apply_to_sample(lambda tensor: tensor.to(device), tensors)
-
     def _batches(self, examples: Sequence[Example], beam: int) -> Iterator[list[int]]:
-        """Rows of like length together, in batches whose memory does not depend on the input."""
-        on_cpu = self.models[0].device.type == "cpu"
-        most = min(_MOST_HYPOTHESES, _MOST_LOGITS // self.vocabulary.outputs) if on_cpu else _MOST_HYPOTHESES
-        chosen: list[int] = []
-        for length, row in sorted((sum(map(len, example.values)), row) for row, example in enumerate(examples)):
-            hypotheses = (len(chosen) + 1) * beam
-            if chosen and (hypotheses > most or hypotheses * length > _MOST_CELLS):
-                yield chosen
-                chosen = []
-            chosen.append(row)
-        if chosen:
-            yield chosen
+        on_cpu = self.device.type == "cpu"
+        most = min(_MOST_HYPOTHESES, _MOST_LOGITS // self.codec.outputs) if on_cpu else _MOST_HYPOTHESES
+        return by_length([(self.codec.length(example),) for example in examples], most // beam, _MOST_CELLS // beam)

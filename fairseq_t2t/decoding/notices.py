@@ -1,10 +1,9 @@
 """Telling the user, once, what the model could not take in."""
 
 import logging
+from collections.abc import Mapping, Sequence
 
 from fairseq_t2t.bundle.vocabulary import Vocabulary
-from fairseq_t2t.tasks.examples import Example
-from fairseq_t2t.training.cache import Index
 
 logger = logging.getLogger(__name__)
 
@@ -12,23 +11,18 @@ _MOST_NAMED = 1000  # unknown fields that are remembered, so that a long-running
 
 
 class Notices:
-    def __init__(self) -> None:
+    def __init__(self, vocabulary: Vocabulary, max_words: int) -> None:
+        self.vocabulary, self.max_words = vocabulary, max_words
         self._named: set[str] = set()
 
-    def split(self, index: Index, vocabulary: Vocabulary, max_words: int) -> None:
-        self._shortened(index.shortened, max_words)
-        self._unknown(index.fields, vocabulary)
-
-    def example(self, example: Example, place: str, vocabulary: Vocabulary, max_words: int) -> None:
-        self._shortened([place] * example.shortened, max_words)
-        self._unknown(dict.fromkeys(example.fields, place), vocabulary)
-
-    def _shortened(self, places: list[str], max_words: int) -> None:
+    def shortened(self, places: Sequence[str]) -> None:
         if places:
             others = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
-            logger.warning(f"{places[0]}{others}: shortened to {max_words} tokens; --max-source-words sets the limit")
+            limit = self.max_words
+            logger.warning(f"{places[0]}{others}: shortened to {limit} tokens; --max-source-words sets the limit")
 
-    def _unknown(self, places: dict[str, str], vocabulary: Vocabulary) -> None:
+    def fields(self, places: Mapping[str, str]) -> None:
+        vocabulary = self.vocabulary
         names = sorted(name for name in places if name not in vocabulary.seen_fields and name not in self._named)
         if names:
             if len(self._named) > _MOST_NAMED:

@@ -3,48 +3,39 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_t2t.bundle.vocabulary import BOS, EOS, PAD, UNK
+from fairseq_t2t.codecs.base import SpecialIds
+from fairseq_t2t.networks.base import Stepper
 from fairseq_t2t.tasks.search import Search
 
 BLOCK = 32
 """W is a multiple of this."""
 
 
-class Stepper(Protocol):
-    def step(self, previous: Tensor) -> Tensor:
-        """Log-probabilities [B, K, W] of the next word, given each hypothesis's last [B, K]. K is 1 at first."""
-
-    def keep_hypotheses(self, parents: Tensor) -> None: ...
-
-    def keep_sources(self, rows: Tensor) -> None: ...
-
-
 @dataclass(frozen=True)
 class Hypothesis:
-    tokens: list[int]  # without EOS
-    log_probs: list[float]  # with EOS
+    tokens: list[int]  # without the end
+    log_probs: list[float]  # with the end
     score: float
 
 
 class _Beams:
     """The unfinished hypotheses of the sources that are still searched, and the finished ones of all."""
 
-    def __init__(self, stepper: Stepper, limits: Tensor, search: Search) -> None:
-        self.stepper, self.search, self.limits = stepper, search, limits
+    def __init__(self, stepper: Stepper, ids: SpecialIds, limits: Tensor, search: Search) -> None:
+        self.stepper, self.ids, self.search, self.limits = stepper, ids, search, limits
         self.rows = list(range(len(limits)))
         self.tokens = limits.new_empty(len(limits), 1, 0)
-        self.last = limits.new_full((len(limits), 1), BOS)
+        self.last = limits.new_full((len(limits), 1), ids.start)
         self.log_probs = self.tokens.float()
         self.scores = self.log_probs.sum(-1)
         self.finished: list[list[Hypothesis]] = [[] for _ in self.rows]
-        forbidden = [BOS, PAD] if search.copy_unknown else [BOS, PAD, UNK]
-        self._forbidden, self._forbidden_at_first = limits.new_tensor(forbidden), limits.new_tensor([*forbidden, EOS])
+        forbidden = [*{ids.start, ids.pad, ids.pad if search.copy_unknown else ids.unknown} - {ids.end}]
+        self._forbidden, self._forbidden_at_first = map(limits.new_tensor, (forbidden, [*forbidden, ids.end]))
         self._shortest_limit = int(limits.min())
 
     @property
@@ -53,18 +44,18 @@ class _Beams:
 
     def next_words(self) -> Tensor:
         """The next word's log-probabilities, with what is forbidden at minus infinity."""
-        search, length = self.search, self.length
+        search, ids, length = self.search, self.ids, self.length
         table = self.stepper.step(self.last)
         if search.temperature != 1:
             table = (table / search.temperature).log_softmax(-1)
         may_stick = length >= self._shortest_limit or search.no_repeat_ngram_size
-        ends = table[..., EOS].clone() if may_stick else None
+        ends = table[..., ids.end].clone() if may_stick else None
         table.index_fill_(-1, self._forbidden if length >= search.min_len else self._forbidden_at_first, -torch.inf)
-        _forbid_repeats(table, self.tokens, search.no_repeat_ngram_size)
+        _forbid_repeats(table, self.tokens, search.no_repeat_ngram_size, ids.pad)
         if ends is not None:  # At its limit a hypothesis must end, and so must one that has no word left.
             stuck = (self.limits <= length)[:, None] | table.amax(-1).isneginf()
             table[stuck] = -torch.inf
-            table[..., EOS] = ends.where(stuck, table[..., EOS])
+            table[..., ids.end] = ends.where(stuck, table[..., ids.end])
         return table
 
     def finish(self, ending: Tensor, end_log_probs: Tensor) -> None:
@@ -108,45 +99,48 @@ def normalised(log_probs: Sequence[float], lenpen: float) -> float:
     return sum(log_probs) / len(log_probs) ** lenpen
 
 
-def beam_search(stepper: Stepper, limits: Tensor, search: Search) -> list[list[Hypothesis]]:
+def beam_search(stepper: Stepper, ids: SpecialIds, limits: Tensor, search: Search) -> list[list[Hypothesis]]:
     """For each source, its finished hypotheses, best first. `limits` [B] are the most tokens in each text.
 
     A source is done when it has `beam` finished hypotheses that score better than any unfinished one does so far.
     Stopping at the first `beam` to finish (`first_finished`) loses the best text whenever poor ones end sooner. But a
     `lenpen` well above 1 relies on that stop, since there a longer text nearly always scores better.
     """
-    beams = _Beams(stepper, limits, search)
+    beams = _Beams(stepper, ids, limits, search)
     while beams.rows:
         table = beams.next_words()
-        ends = table[..., EOS].clone()
-        table[..., EOS] = -torch.inf
+        ends = table[..., ids.end].clone()
+        table[..., ids.end] = -torch.inf
         scores, parents, words, log_probs = _best_extensions(table, beams.scores, search.beam)
         end_scores = beams.scores + ends
         bar = scores[:, -1:] if scores.size(1) == search.beam else -torch.inf
         beams.finish((end_scores >= bar) & (end_scores > -torch.inf), ends)
         beams.select(parents)
-        beams.extend(words, log_probs, scores)
+        # A hypothesis at minus infinity is still stepped, so its word must be one that exists.
+        beams.extend(words.masked_fill_(scores.isneginf(), ids.unknown), log_probs, scores)
         hopes = (scores[:, 0] / beams.length**search.lenpen).tolist()
         beams.keep([hope > _bar(beams.finished[row], search) for hope, row in zip(hopes, beams.rows, strict=True)])
     return beams.results()
 
 
-def greedy(stepper: Stepper, limits: Tensor, search: Search) -> list[list[Hypothesis]]:
+def greedy(stepper: Stepper, ids: SpecialIds, limits: Tensor, search: Search) -> list[list[Hypothesis]]:
     """A beam of one, without its bookkeeping. Of two equally likely words it takes the first."""
-    beams = _Beams(stepper, limits, search)
+    beams = _Beams(stepper, ids, limits, search)
     while beams.rows:
         log_probs, words = beams.next_words().max(-1)
-        alive = [word != EOS for (word,) in words.tolist()]
+        alive = [word != ids.end for (word,) in words.tolist()]
         if not all(alive):
-            beams.finish(words == EOS, log_probs)
+            beams.finish(words == ids.end, log_probs)
         beams.extend(words, log_probs, beams.scores)
         beams.keep(alive)
     return beams.results()
 
 
-def sample(stepper: Stepper, limits: Tensor, search: Search, numbers: Sequence[int]) -> list[list[Hypothesis]]:
+def sample(
+    stepper: Stepper, ids: SpecialIds, limits: Tensor, search: Search, numbers: Sequence[int]
+) -> list[list[Hypothesis]]:
     """`nbest` independent draws for each source, best first. Its draws follow from the seed and its number alone."""
-    beams = _Beams(stepper, limits, search)
+    beams = _Beams(stepper, ids, limits, search)
     streams = [np.random.default_rng([search.seed, number]) for number in numbers]
     while beams.rows:
         table = beams.next_words()
@@ -156,7 +150,7 @@ def sample(stepper: Stepper, limits: Tensor, search: Search, numbers: Sequence[i
         if not beams.length:
             beams.select(torch.zeros_like(words))
         alive = (beams.scores > -torch.inf).expand_as(words)
-        ending = alive & (words == EOS)
+        ending = alive & (words == ids.end)
         beams.finish(ending, log_probs)
         beams.extend(words, log_probs, (beams.scores + log_probs).masked_fill(ending, -torch.inf))
         beams.keep((alive & ~ending).any(-1).tolist())
@@ -184,17 +178,15 @@ def _best_extensions(table: Tensor, scores: Tensor, beam: int) -> tuple[Tensor, 
     totals = (log_probs + scores.gather(1, owners)[..., None]).flatten(1)
     best, places = totals.topk(min(beam, totals.size(1)))
     pairs = chosen.gather(1, places // BLOCK) * BLOCK + places % BLOCK
-    # A hypothesis at minus infinity is still stepped, so its word must be one that exists.
-    words = (pairs % table.size(-1)).masked_fill(best.isneginf(), UNK)
-    return best, pairs // table.size(-1), words, log_probs.flatten(1).gather(1, places)
+    return best, pairs // table.size(-1), pairs % table.size(-1), log_probs.flatten(1).gather(1, places)
 
 
-def _forbid_repeats(table: Tensor, tokens: Tensor, size: int) -> None:
+def _forbid_repeats(table: Tensor, tokens: Tensor, size: int, pad: int) -> None:
     length = tokens.size(-1)
     if 0 < size <= length:
         grams = tokens.unfold(-1, size, 1)
         repeats = (grams[..., :-1] == tokens[..., None, length - size + 1 :]).all(-1)
-        table.scatter_(-1, grams[..., -1].where(repeats, PAD), -torch.inf)
+        table.scatter_(-1, grams[..., -1].where(repeats, pad), -torch.inf)
 
 
 def _draw(table: Tensor, draws: Tensor, search: Search) -> Tensor:

@@ -1,1 +1,1 @@
-"""All that adapts fairseq to this plugin and to today's Python and torch. No other package patches anything."""
+"""All that imports fairseq, and every change to another library or to the process. docs/architecture.md lists them."""

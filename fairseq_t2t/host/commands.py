@@ -11,6 +11,7 @@ from fairseq import checkpoint_utils
 from fairseq_t2t.errors import EXPECTED
 from fairseq_t2t.files import print_in_utf8
 from fairseq_t2t.host import model_files, streams
+from fairseq_t2t.host.process import tune_memory
 
 
 def command_module(name: str) -> Any:
@@ -22,6 +23,7 @@ def command_module(name: str) -> Any:
 
 
 def adapt_command() -> None:
+    tune_memory()
     warnings.filterwarnings("ignore", "`torch.cuda.amp|'pin_memory'")  # about fairseq's own calls
     print_in_utf8()
     sys.excepthook = _without_traceback

@@ -5,10 +5,11 @@ import math
 from typing import Any
 
 import numpy as np
+from fairseq.dataclass.configs import FairseqConfig
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.run_options import given_options, set_component, set_options
-from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.networks.model import Model
 from fairseq_t2t.options import flag
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ _PATIENCE = 3
 _INTERVALS = {"validate_interval", "validate_interval_updates", "save_interval", "save_interval_updates"}
 
 
-def choose_defaults(run: Any, model: CopyModel, rows: int, sizes: np.ndarray) -> dict[str, Any]:
+def choose_defaults(run: FairseqConfig, model: type[Model], rows: int, sizes: np.ndarray) -> dict[str, Any]:
     """Fill in the run's configuration, and return what was chosen.
 
     `rows` counts the training rows, and `sizes` are the tokens in each row of an epoch, which may hold copies too.
@@ -47,7 +48,7 @@ def choose_defaults(run: Any, model: CopyModel, rows: int, sizes: np.ndarray) ->
     return chosen
 
 
-def _learning(run: Any, given: set[str], model: CopyModel, per_epoch: int) -> dict[str, Any]:
+def _learning(run: FairseqConfig, given: set[str], model: type[Model], per_epoch: int) -> dict[str, Any]:
     """Whoever names both the optimiser and its rate has a recipe, and gets fairseq's defaults for the rest."""
     optimiser = run.optimizer._name
     if "lr" in given and ("optimizer" in given or optimiser != "adam"):
@@ -67,7 +68,7 @@ def _learning(run: Any, given: set[str], model: CopyModel, per_epoch: int) -> di
     return {name: value for name, value in chosen.items() if name not in given}
 
 
-def _ending(run: Any, given: set[str], per_epoch: int) -> dict[str, Any]:
+def _ending(run: FairseqConfig, given: set[str], per_epoch: int) -> dict[str, Any]:
     """A run that was given no end stops when validation levels off."""
     ends = run.optimization
     rate_runs_out = ends.stop_min_lr > 0 and "lr_scheduler" in given

@@ -6,12 +6,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from fairseq_t2t.bundle.files import read_checkpoint
+from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import model_files
 from fairseq_t2t.host.commands import adapt_command
-from fairseq_t2t.host.run_options import COMMON_DEFAULTS, is_our_task
-from fairseq_t2t.host.verdicts import check_flag, copy_model_options, refusal
+from fairseq_t2t.host.registry import is_our_task
+from fairseq_t2t.host.run_options import COMMON_DEFAULTS
+from fairseq_t2t.host.verdicts import check_flag, model_options, refusal
 from fairseq_t2t.options import flag
 from fairseq_t2t.tasks.search import STORED_NUMBERS
 
@@ -65,11 +66,11 @@ def _chooses_our_task(args: argparse.Namespace, parser: argparse.ArgumentParser)
     if is_our_task(args.task or parser.get_default("task")):
         return True
     needed = None
-    if copy_model_options(args.arch):
+    if model_options(args.arch):
         needed = f"--arch {args.arch} needs one of fairseq_t2t's tasks; give --task, such as --task table_to_text"
     elif args.path:
         with suppress(InputError):
-            task = read_checkpoint(model_files(args.path)[0])["task_state"]["task"]
+            task = open_model_file(model_files(args.path)[0]).manifest.task
             needed = f"{args.path} was trained for {task}; give --task {task}"
     if needed:
         adapt_command()
@@ -113,7 +114,7 @@ def _after_components(parser: argparse.ArgumentParser, command: str, arch: str |
         ours: Any = actions[f"search_{name}"]
         if name not in actions:
             parser.add_argument(flag(name), dest=ours.dest, type=ours.type, help=ours.help)
-    own = copy_model_options(arch)
+    own = model_options(arch)
     for action in parser._actions:
         _watch(action, command, checked=action.dest not in own)
         if action.dest not in own and (cure := refusal(command, action.dest)):

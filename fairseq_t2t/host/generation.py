@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 import torch
-from fairseq.dataclass.configs import GenerationConfig
+from fairseq.dataclass.configs import FairseqConfig, GenerationConfig
 
 from fairseq_t2t.bundle.vocabulary import EOS
 from fairseq_t2t.decoding.generator import Generator
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 _SEARCH = {declared.name for declared in fields(Search)}
 
 
-def search_from_flags(args: Any, saved: Search, cfg: Any) -> Search:
+def search_from_flags(args: GenerationConfig, saved: Search, cfg: FairseqConfig | None) -> Search:
     """The checkpoint's search with fairseq's generation flags applied. `cfg` is the whole configuration, if known."""
     stock = vars(GenerationConfig())
     given = {name: value for name in stock if (value := getattr(args, name, stock[name])) != stock[name]}
@@ -39,7 +39,7 @@ def search_from_flags(args: Any, saved: Search, cfg: Any) -> Search:
     return saved.changed(**changes)
 
 
-def adapt_generation(cfg: Any, search: Search) -> None:
+def adapt_generation(cfg: FairseqConfig, search: Search) -> None:
     """Make the command's closing line true (the beam used, and BLEU against all references), and its loop quick."""
     cfg.generation.beam = search.beam
     if getattr(cfg.scoring, "_name", cfg.scoring) in (None, "bleu", "sacrebleu"):
@@ -53,7 +53,7 @@ def adapt_generation(cfg: Any, search: Search) -> None:
 class CommandGenerator:
     eos = EOS
 
-    def __init__(self, generator: Generator, dictionary: PrintingDictionary, args: Any) -> None:
+    def __init__(self, generator: Generator, dictionary: PrintingDictionary, args: GenerationConfig) -> None:
         self.generator, self.dictionary = generator, dictionary
         self.score_reference = getattr(args, "score_reference", False)
         self.alignment = getattr(args, "print_alignment", None)

@@ -2,16 +2,15 @@
 
 import logging
 import os
-from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fairseq import utils
 from torch import nn
 
-from fairseq_t2t.decoding.api import TextModel, load
-from fairseq_t2t.errors import InputError
+from fairseq_t2t.decoding.api import TextModel
+from fairseq_t2t.decoding.loading import load
+from fairseq_t2t.host.registry import import_plugin, kinds
 
 logger = logging.getLogger(__name__)
 
@@ -48,11 +47,8 @@ def from_pretrained(
     **search: Any,
 ) -> HubModel:
     """`data_name_or_path` is accepted as in fairseq, and not needed: a checkpoint is whole."""
-    try:
-        utils.import_user_module(Namespace(user_dir=user_dir))
-    except SystemExit as error:  # The start-up hook cannot import our errors.
-        raise InputError(str(error).removeprefix("error: ")) from None
+    import_plugin(user_dir)
     paths = os.pathsep.join(str(folder / name) for name in checkpoint_file.split(os.pathsep))
-    model = load(paths, ema=False if no_ema else None, precision=precision, device="cpu")
+    model = load(paths, kinds, ema=False if no_ema else None, precision=precision, device="cpu")
     model.search = model.search.changed(**search)
     return HubModel(model)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairseq.dataclass.configs import FairseqConfig
+from fairseq.dataclass.initialize import add_defaults
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -12,18 +13,18 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.run_options import COMMON_DEFAULTS, set_component, set_options
-from fairseq_t2t.host.verdicts import check_flag, copy_model_options
+from fairseq_t2t.host.verdicts import check_flag, model_options
 
 _COMPONENTS = {"optimizer": "adam", "lr_scheduler": "fixed", "criterion": "cross_entropy"}
 _UNREAD = ("generation", "common_eval", "interactive", "eval_lm", "bmuf")
 
 
-def adapt_hydra(cfg: Any) -> None:
+def adapt_hydra(cfg: FairseqConfig) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then passes errors on. Its own printer fails on today's Python.
     if not cfg.model:
         raise InputError("name the architecture, as in +model._name=lstm_copy")
     given, stock = set(), FairseqConfig()
-    free = {"suppress_crashes", *copy_model_options(cfg.model.get("_name"))}  # Only hydra's command reads the first.
+    free = {"suppress_crashes", *model_options(cfg.model.get("_name"))}  # Only hydra's command reads the first.
     for section, name in _given():
         value = OmegaConf.select(cfg, f"{section}.{name}")
         default = getattr(getattr(stock, section, None), name, None)
@@ -42,6 +43,9 @@ def adapt_hydra(cfg: Any) -> None:
     for section, name in _COMPONENTS.items():
         part = {"_name": cfg[section]} if isinstance(cfg[section], str) else dict(cfg[section] or {})
         set_component(cfg, section, part | {"_name": part.get("_name") or name})
+    add_defaults(cfg)  # fairseq does so only once it trains, and cannot do it twice to the same sections.
+    for section in ("task", "model", *_COMPONENTS):
+        set_component(cfg, section, OmegaConf.to_container(cfg[section], enum_to_str=True))
 
 
 def _given() -> Iterator[tuple[str, str]]:

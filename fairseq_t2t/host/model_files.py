@@ -6,27 +6,19 @@ from typing import Any
 
 import torch
 from fairseq.dataclass.utils import omegaconf_no_object_check, overwrite_args_by_name
-from fairseq.tasks import TASK_REGISTRY
 from omegaconf import OmegaConf
 
-from fairseq_t2t.bundle.files import read_checkpoint
-from fairseq_t2t.errors import InputError
+from fairseq_t2t.bundle.files import open_model_file
+from fairseq_t2t.bundle.weights import read_checkpoint
 from fairseq_t2t.files import atomic_path
-from fairseq_t2t.host.run_options import is_our_task
-
-
-def read_with_task(path: str | Path) -> tuple[dict[str, Any], Any]:
-    """A model file and its task's class. The file names the task, so only one that builds on ours is accepted."""
-    checkpoint = read_checkpoint(path)
-    name = checkpoint["task_state"]["task"]
-    if not is_our_task(name):
-        raise InputError(f"{path}: the task {name} comes from another plugin; import it first, or give its --user-dir")
-    return checkpoint, TASK_REGISTRY[name]
+from fairseq_t2t.host.registry import kinds
 
 
 def load(path: str, arg_overrides: dict[str, Any] | None = None, **_: Any) -> dict[str, Any]:
     """fairseq's loader knows no exports, and builds whatever task a file names."""
-    checkpoint, task = read_with_task(path)
+    file = open_model_file(path)
+    task, checkpoint = kinds(file)[0], read_checkpoint(file)
+    checkpoint["cfg"]["model"] = file.cfg["model"]
     # An override reaches only the options that are there, and an older file lacks the newer ones.
     checkpoint["cfg"]["task"] = vars(getattr(task, "__dataclass")()) | checkpoint["cfg"]["task"]
     with omegaconf_no_object_check():

@@ -1,23 +1,25 @@
-"""Repairs to fairseq's optimisers and schedulers."""
+"""Repairs to fairseq's optimisers and schedulers, and one that the papers need and it lacks."""
 
 from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Any, List, Optional  # noqa: UP035
 
 import torch
-from fairseq.optim import AMPOptimizer, FP16Optimizer
+from fairseq.dataclass import FairseqDataclass
+from fairseq.optim import AMPOptimizer, FairseqOptimizer, FP16Optimizer, register_optimizer
 from fairseq.optim.adam import Adam
 from fairseq.optim.lr_scheduler import register_lr_scheduler
 from fairseq.optim.lr_scheduler.reduce_lr_on_plateau import (
     ReduceLROnPlateauLRSchedule,
     ReduceLROnPlateauLRScheduleConfig,
 )
+from omegaconf import II
 
 from fairseq_t2t.options import option
 
 PLATEAU = "t2t_reduce_lr_on_plateau"
 
 
-def step(optimizer: Any, lr_scale: float, clip_value: float) -> None:
+def step(optimizer: FairseqOptimizer, lr_scale: float, clip_value: float) -> None:
     """One update, after fairseq has averaged the gradients and clipped their norm."""
     _fuse_adam(getattr(optimizer, "fp32_optimizer", optimizer))
     if isinstance(optimizer, FP16Optimizer):
@@ -35,7 +37,7 @@ def step(optimizer: Any, lr_scale: float, clip_value: float) -> None:
     optimizer.set_lr(rate)
 
 
-def _fuse_adam(wrapper: Any) -> None:
+def _fuse_adam(wrapper: FairseqOptimizer) -> None:
     """Turn fairseq's Adam, which loops in Python, into torch's fused one. Both decouple weight decay.
 
     It stays the same object, since a scheduler or a gradient scaler may hold it.
@@ -48,6 +50,26 @@ def _fuse_adam(wrapper: Any) -> None:
     for parameter, state in adam.state.items():
         fused.state[parameter] = state | {"step": torch.tensor(float(state["step"]), device=parameter.device)}
     adam.__class__, adam.__dict__ = type(fused), vars(fused)
+
+
+@dataclass
+class AccumulatorAdagradConfig(FairseqDataclass):
+    initial_accumulator: float = option(0.1, "the value that Adagrad's sums of squared gradients start from")
+    lr: List[float] = II("optimization.lr")  # noqa: UP006, RUF009 (omegaconf reads only this spelling)
+
+
+@register_optimizer("adagrad_accumulator", dataclass=AccumulatorAdagradConfig)
+class AccumulatorAdagrad(FairseqOptimizer):
+    """Adagrad whose accumulator starts above zero. From zero, the first update moves every weight by the whole rate."""
+
+    def __init__(self, cfg: AccumulatorAdagradConfig, params: Any) -> None:
+        super().__init__(cfg)
+        params = list(params)
+        self._optimizer = torch.optim.Adagrad(params, fused=params[0].is_cpu, **self.optimizer_config)
+
+    @property
+    def optimizer_config(self) -> dict[str, Any]:
+        return {"lr": self.cfg.lr[0], "initial_accumulator_value": self.cfg.initial_accumulator}
 
 
 @dataclass

@@ -1,30 +1,41 @@
-"""From an architecture's name to a model. A checkpoint chooses that name, so only known kinds are built."""
+"""From names to what is registered with fairseq. A model file chooses the names, so only known kinds are given."""
 
-from typing import Any
+from argparse import Namespace
 
-import torch
-from fairseq import models as registry
-from omegaconf import OmegaConf
+from fairseq import utils
+from fairseq.models import ARCH_MODEL_REGISTRY
+from fairseq.tasks import TASK_REGISTRY
 
+from fairseq_t2t.bundle.files import ModelFile
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.host.stock import is_stock, stock_model
-from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.host.stock import STOCK
+from fairseq_t2t.networks.model import Model
+from fairseq_t2t.tasks.base import Task
 
 
-def new_model(cfg: Any, task: Any, from_checkpoint: bool) -> CopyModel:
-    name = getattr(cfg, "_name", None)
-    if is_stock(name):
-        return stock_model(cfg, task.vocabulary, from_checkpoint)
-    # Besides not fitting, some of fairseq's other architectures run `eval` on their options.
-    if not issubclass(registry.ARCH_MODEL_REGISTRY.get(name, object), CopyModel):
+def import_plugin(user_dir: str | None) -> None:
+    try:
+        utils.import_user_module(Namespace(user_dir=user_dir))
+    except SystemExit as error:  # The start-up hook cannot import our errors.
+        raise InputError(str(error).removeprefix("error: ")) from None
+
+
+def is_our_task(name: str | None) -> bool:
+    """Whether the task builds on ours, in this plugin or another."""
+    return issubclass(TASK_REGISTRY.get(name, object), Task)
+
+
+def architecture(name: str) -> type[Model]:
+    """Besides not fitting, some of fairseq's other architectures run `eval` on their options."""
+    registered = ARCH_MODEL_REGISTRY.get(name, object)
+    if not issubclass(found := STOCK.get(registered, registered), Model):
         raise InputError(f"the architecture {name} does not fit this task; use lstm_copy, or give its own --user-dir")
-    return registry.build_model(cfg, task, from_checkpoint)
+    return found
 
 
-def stored_model(checkpoint: dict[str, Any], task: Any) -> CopyModel:
-    """A file's model, ready to generate, for a task that has loaded the file's state."""
-    cfg = checkpoint["cfg"]["model"]
-    with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
-        model = task.build_model(OmegaConf.create(cfg) if isinstance(cfg, dict) else cfg, from_checkpoint=True)
-    model.load_state_dict(checkpoint["model"])
-    return model.eval()
+def kinds(file: ModelFile) -> tuple[type[Task], type[Model]]:
+    if not is_our_task(name := file.manifest.task):
+        raise InputError(
+            f"{file.path}: the task {name} comes from another plugin; import it first, or give its --user-dir"
+        )
+    return TASK_REGISTRY[name], architecture(file.architecture)

@@ -1,18 +1,25 @@
-"""Whether a resumed run can obey its options. fairseq restores some from the checkpoint, whatever the flags say."""
+"""The file that a run starts from, and whether a resumed run can obey its options."""
 
 import argparse
 import logging
+import re
+import zipfile
+from pathlib import Path
 from typing import Any
 
+from fairseq.dataclass.configs import CheckpointConfig, FairseqConfig
 from fairseq.optim import OPTIMIZER_REGISTRY
 from omegaconf import OmegaConf
 
-from fairseq_t2t.bundle.files import read_checkpoint
+from fairseq_t2t.bundle.files import open_model_file
+from fairseq_t2t.bundle.weights import read_checkpoint
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.optimisers import PLATEAU
+from fairseq_t2t.host.registry import architecture
 from fairseq_t2t.host.run_options import given_options, set_options
-from fairseq_t2t.host.training import checkpoint_to_resume
+from fairseq_t2t.host.trainer import LAST, resume_patience
 from fairseq_t2t.options import flag
+from fairseq_t2t.training.parent import Parent
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +32,39 @@ _LEARNING = {
 """With all of the model's, the scheduler's and the task's, the options that decide what a run learns."""
 
 
-def plan_resuming(run: Any) -> None:
-    """If the run resumes a checkpoint, refuse what it would ignore, and train no more if it has reached its end."""
-    path = checkpoint_to_resume(run.checkpoint)
-    if not path or run.checkpoint.reset_optimizer:
+def find_parent(cfg: CheckpointConfig) -> Parent | None:
+    """By fairseq's own rules. A run that can resume does, even if it began by fine-tuning."""
+    suffixed, folder = f"{cfg.checkpoint_suffix or ''}.pt", Path(cfg.save_dir)
+    last = folder / LAST.replace(".pt", suffixed)
+    resumed = str(last) if last.exists() else cfg.continue_once
+    if cfg.restore_file != LAST:
+        resumed = cfg.restore_file.replace(".pt", suffixed)
+    path, own = resumed or cfg.finetune_from_model, {file.resolve() for file in folder.glob("checkpoint*.pt")}
+    inside = path and Path(path).resolve() in own
+    if inside and not resumed:
+        raise InputError(f"{path} would be overwritten by this run's checkpoints; choose another --save-dir")
+    # Runs with different `--checkpoint-suffix` can share a folder.
+    others = [file for file in own if re.fullmatch(rf"checkpoint(_best|_last|[\d_]+){re.escape(suffixed)}", file.name)]
+    if others and not (inside or cfg.no_save):
+        raise InputError(
+            f"{min(others)} is from a run that this one does not resume, and would be overwritten; "
+            "choose another --save-dir, or go on from it with --restore-file"
+        )
+    if not path:
+        return None
+    file = open_model_file(path)
+    if resumed and not zipfile.is_zipfile(path):
+        raise InputError(f"{path} is an export, which cannot be resumed; use --finetune-from-model")
+    return Parent(file, architecture(file.architecture), resumed=bool(resumed))
+
+
+def plan_resuming(run: FairseqConfig, parent: Parent) -> None:
+    """Refuse options that the checkpoint's would override, and train no more if the run has reached its end."""
+    if run.checkpoint.reset_optimizer:
         return
-    checkpoint = read_checkpoint(path)
+    path, checkpoint = parent.file.path, read_checkpoint(parent.file)
+    if not run.checkpoint.reset_meters:
+        resume_patience(checkpoint)
     saved, extra = checkpoint["cfg"], checkpoint["extra_state"]
     before, now = _options(saved), _options(OmegaConf.to_container(run, resolve=True, enum_to_str=True))
 
@@ -72,7 +106,7 @@ def plan_resuming(run: Any) -> None:
             run.lr_scheduler.unseen_score = extra["val_loss"]
 
 
-def _finished(run: Any, checkpoint: dict[str, Any]) -> bool:
+def _finished(run: FairseqConfig, checkpoint: dict[str, Any]) -> bool:
     ends, resets, extra = run.optimization, run.checkpoint, checkpoint["extra_state"]
     updates = checkpoint["optimizer_history"][-1]["num_updates"] if "last_optimizer_state" in checkpoint else 0
     next_epoch = 1 if resets.reset_dataloader else extra["train_iterator"]["epoch"]
@@ -84,7 +118,7 @@ def _shown(section: str, name: str) -> str:
     return section if name == "_name" else name
 
 
-def _options(cfg: Any) -> dict[tuple[str, str], Any]:
+def _options(cfg: FairseqConfig) -> dict[tuple[str, str], Any]:
     parts = {section: vars(part) if isinstance(part, argparse.Namespace) else part for section, part in cfg.items()}
     return {
         (section, name): value

@@ -1,13 +1,14 @@
-"""The whole configuration of a fairseq command: whose it is, what the user gave, and setting the rest."""
+"""The whole configuration of a fairseq command: what the user gave, and setting the rest."""
 
-from typing import Any
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import cast
 
 from fairseq.dataclass.configs import FairseqConfig
 from fairseq.dataclass.utils import overwrite_args_by_name
-from fairseq.tasks import TASK_REGISTRY
-from omegaconf import open_dict
+from omegaconf import DictConfig, open_dict
 
-from fairseq_t2t.training.validation import CHECKED_LOSS
+from fairseq_t2t.host.validation import CHECKED_LOSS
 
 COMMON_DEFAULTS = {
     "best_checkpoint_metric": CHECKED_LOSS,
@@ -20,12 +21,18 @@ COMMON_DEFAULTS = {
 """In place of fairseq's."""
 
 
-def is_our_task(name: str | None) -> bool:
-    """Whether the task builds on ours, in this plugin or another."""
-    return hasattr(TASK_REGISTRY.get(name), "stored_options")
+def whole_config(task_cfg: object) -> FairseqConfig | None:
+    """fairseq hands a task only its own part of the configuration, but leaves it attached."""
+    root = task_cfg._get_root() if isinstance(task_cfg, DictConfig) else None
+    return root if root is not None and "checkpoint" in root else None
 
 
-def given_options(run: Any) -> set[str]:
+def values(part: DictConfig | Namespace) -> Mapping[str, object]:
+    """fairseq keeps the options of its older components in a Namespace."""
+    return cast(Mapping[str, object], part) if isinstance(part, DictConfig) else vars(part)
+
+
+def given_options(run: FairseqConfig) -> set[str]:
     """The options that the user gave, even at their defaults, and those of fairseq's that a program has changed."""
     stock = FairseqConfig()
     sections = ("dataset", "optimization", "checkpoint", "distributed_training")
@@ -34,12 +41,12 @@ def given_options(run: Any) -> set[str]:
     return changed | set(run.task.given.split())
 
 
-def set_options(run: Any, **values: Any) -> None:
+def set_options(run: FairseqConfig, **options: object) -> None:
     """Set each in every section that has it. The optimiser and the scheduler hold copies of fairseq's options."""
-    overwrite_args_by_name(run, values)
+    overwrite_args_by_name(run, options)
 
 
-def set_component(run: Any, section: str, options: dict[str, Any]) -> None:
+def set_component(run: FairseqConfig, section: str, options: object) -> None:
     """Put another scheduler, say, in a section that has the old one's type. Options left out take their defaults."""
     with open_dict(run):
         del run[section]

@@ -10,6 +10,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.optimisers import PLATEAU
+from fairseq_t2t.networks.model import Model
 from fairseq_t2t.options import flag
 
 HONOURED = "honoured"
@@ -150,10 +151,10 @@ def verdict(command: str, name: str) -> str | None:
     return next((said for commands, said, names in _ROWS if command[0] in commands and name in names.split()), None)
 
 
-def copy_model_options(arch: str | None) -> set[str]:
+def model_options(arch: str | None) -> set[str]:
     """They need no verdict, and a plugin's may share a name with one that is refused for fairseq's `transformer`."""
-    model = ARCH_MODEL_REGISTRY.get(arch)
-    declared = getattr(model, "__dataclass", None) if hasattr(model, "build_network") else None
+    model = ARCH_MODEL_REGISTRY.get(arch, object)
+    declared = getattr(model, "__dataclass", None) if issubclass(model, Model) else None
     return set(declared.__dataclass_fields__) if declared else set()
 
 

@@ -1,1 +1,1 @@
-"""Networks and their parts. Nothing here knows of tasks or files."""
+"""Networks and their parts. Nothing here knows of records or files."""

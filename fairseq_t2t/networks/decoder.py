@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from fairseq_t2t.codecs.words import Source
+from fairseq_t2t.codecs.words import WordSource
 from fairseq_t2t.networks.attention import AdditiveAttention
 from fairseq_t2t.networks.cells import Cell, CellState
+from fairseq_t2t.networks.copying import Decoder, Memory, State
 from fairseq_t2t.networks.embedder import Embedding
 from fairseq_t2t.networks.fast import Dropout, Linear, lowered, remembered, together
 from fairseq_t2t.networks.head import Decoded
-from fairseq_t2t.networks.network import Decoder, Memory, State
 from fairseq_t2t.networks.pointer import Continuation, padding_mask
 
 _LARGEST_TABLE = 1 << 23  # numbers, in the projections of all words that generation keeps
@@ -65,7 +65,7 @@ class RecurrentDecoder(Decoder):
         self.word_gate = Linear(word_dim, 1, bias=False)
         self.dropout = Dropout(dropout)
 
-    def start(self, states: Tensor, source: Source) -> tuple[Memory, State]:
+    def start(self, states: Tensor, source: WordSource) -> tuple[Memory, State]:
         memory = {"states": states, "keys": self.attention.keys(states), "mask": padding_mask(source)}
         if self.continuation is not None:
             memory |= self.continuation.start(states, source)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_t2t.bundle.vocabulary import Vocabulary
-from fairseq_t2t.codecs.words import POSITIONS, Source
+from fairseq_t2t.codecs.words import POSITIONS, WordSource
 from fairseq_t2t.networks.fast import lowered
 from fairseq_t2t.tasks.examples import MAX_POSITION, Feature
 
@@ -33,11 +33,11 @@ class SourceEmbedder(nn.Module):
         self.features = nn.ModuleDict({f.name: Embedding(labels[f.name], f.dim) for f in features})
         self.dim = word_dim + sum(feature.dim for feature in features)
 
-    def forward(self, source: Source) -> Tensor:
+    def forward(self, source: WordSource) -> Tensor:
         """[B, S, dim]"""
         return self._embed(self._columns(source))
 
-    def distinct(self, source: Source) -> tuple[Tensor, Tensor]:
+    def distinct(self, source: WordSource) -> tuple[Tensor, Tensor]:
         """The embedding of each distinct input [N, dim], and which of them each token has [B, S]."""
         columns = self._columns(source)
         where = torch.zeros_like(columns[0])
@@ -45,7 +45,7 @@ class SourceEmbedder(nn.Module):
             keys, where = (where * (column.max() + 1) + column).unique(return_inverse=True)
         return self._embed([torch.empty_like(keys).scatter_(0, where.flatten(), c.flatten()) for c in columns]), where
 
-    def _columns(self, source: Source) -> list[Tensor]:
+    def _columns(self, source: WordSource) -> list[Tensor]:
         return [source["src_tokens"], *(source["features"][name] for name in self.features)]
 
     def _embed(self, columns: list[Tensor]) -> Tensor:

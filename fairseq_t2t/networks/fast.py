@@ -4,7 +4,6 @@ There, a `Linear` casts and packs its weight once however often it is called, an
 product over all calls. Outside it, the layer is torch's own. Any other module runs under autocast, as usual.
 """
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,10 +15,6 @@ from torch import Tensor, nn
 
 # Without AVX-512, oneDNN's packed products are no faster than torch's own.
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-# oneDNN keeps a kernel and its buffers for each shape. Batches vary in length, and at its default of 1,024 shapes
-# that takes over a gigabyte. It reads these at its first use.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "96")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "96")
 _active: ContextVar["FastPath | None"] = ContextVar("fast_path", default=None)
 
 _packed_linear: Any = torch.ops.mkldnn._linear_pointwise.default if _ONEDNN else None

@@ -42,12 +42,12 @@ class CopyHead(nn.Module):
         self.output = OutputLayer(dim, outputs)
         self.outputs = len(outputs)
 
-    def gold_log_probs(self, decoded: Decoded, copy_ids: Tensor, gold: Tensor, origins: Tensor) -> Tensor:
-        """Log P(gold word) [T, B, K], without the extended matrix. A word with an origin must come from there."""
-        free = origins < 0
+    def gold_log_probs(self, decoded: Decoded, copy_ids: Tensor, gold: Tensor, copy_from: Tensor) -> Tensor:
+        """Log P(gold word) [T, B, K], without the extended matrix. A word may be tied to a source position."""
+        free = copy_from < 0
         generated = self._generated(decoded.hidden, gold, free & (gold < self.outputs) & (gold != PAD))
         positions = torch.arange(copy_ids.size(1), device=gold.device)
-        holds_gold = (copy_ids[:, None] == gold[..., None]) & (free[..., None] | (positions == origins[..., None]))
+        holds_gold = (copy_ids[:, None] == gold[..., None]) & (free[..., None] | (positions == copy_from[..., None]))
         copied = decoded.attention.where(holds_gold, NEVER).logsumexp(-1)
         # In log space, since a saturated gate underflows to zero.
         return torch.logaddexp(F.logsigmoid(decoded.gate) + generated, F.logsigmoid(-decoded.gate) + copied)

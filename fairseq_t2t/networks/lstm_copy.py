@@ -5,22 +5,20 @@ from dataclasses import dataclass, make_dataclass
 from functools import partial
 from typing import Any
 
-from fairseq.models import register_model
-
 from fairseq_t2t.bundle.vocabulary import Vocabulary
 from fairseq_t2t.networks.attention import AdditiveAttention
 from fairseq_t2t.networks.cells import Cell, GRUCell, LSTMCell
+from fairseq_t2t.networks.copy_model import CopyArchitecture, CopyOptions
+from fairseq_t2t.networks.copying import CopyNetwork
 from fairseq_t2t.networks.decoder import RecurrentDecoder, Wiring
 from fairseq_t2t.networks.embedder import Embedding, SourceEmbedder
 from fairseq_t2t.networks.encoder import GRULayer, LSTMLayer, RecurrentEncoder
-from fairseq_t2t.networks.model import CopyModel, CopyModelConfig
-from fairseq_t2t.networks.network import CopyNetwork
 from fairseq_t2t.options import option, same_option
 from fairseq_t2t.tasks.examples import Feature
 
 
 @dataclass
-class LstmCopyConfig(CopyModelConfig):
+class LstmOptions(CopyOptions):
     cell: str = option("lstm", "the recurrent cell", choices=("lstm", "gru"))
     encoder_hidden_size: int = option(128, "encoder state size, per direction", least=1)
     encoder_layers: int = option(1, "number of encoder layers", least=1)
@@ -38,22 +36,23 @@ class LstmCopyConfig(CopyModelConfig):
     continuation: str = option("on", "after copying part of a value, favour its next word", choices=("on", "off"))
 
 
-@register_model("lstm_copy", dataclass=LstmCopyConfig)
-class LstmCopyModel(CopyModel):
+class LstmCopy(CopyArchitecture[LstmOptions]):
     """A bidirectional recurrent encoder and a recurrent decoder with additive attention, coverage and copying."""
 
+    options = LstmOptions
+
     @classmethod
-    def build_cell(cls, cfg: LstmCopyConfig, input_dim: int, hidden: int) -> Cell:
+    def build_cell(cls, cfg: LstmOptions, input_dim: int, hidden: int) -> Cell:
         return LSTMCell(input_dim, hidden) if cfg.cell == "lstm" else GRUCell(input_dim, hidden)
 
     @classmethod
-    def build_attention(cls, cfg: LstmCopyConfig, source_dim: int, query_dim: int) -> AdditiveAttention:
+    def build_attention(cls, cfg: LstmOptions, source_dim: int, query_dim: int) -> AdditiveAttention:
         return AdditiveAttention(
             query_dim, source_dim, cfg.attention_dim or cfg.decoder_hidden_size, cfg.coverage == "on"
         )
 
     @classmethod
-    def build_network(cls, cfg: LstmCopyConfig, vocabulary: Vocabulary, features: Sequence[Feature]) -> CopyNetwork:
+    def build_network(cls, cfg: LstmOptions, vocabulary: Vocabulary, features: Sequence[Feature]) -> CopyNetwork:
         embedder = SourceEmbedder(vocabulary, cfg.encoder_embed_dim, features)
         layer = LSTMLayer if cfg.cell == "lstm" else GRULayer
         encoder = RecurrentEncoder(layer, embedder.dim, cfg.encoder_hidden_size, cfg.encoder_layers, cfg.dropout)
@@ -78,35 +77,25 @@ class LstmCopyModel(CopyModel):
         return CopyNetwork(vocabulary, embedder, encoder, decoder)
 
 
-def _register_preset(name: str, embed: int, hidden: int, lr: float = 0.001, **defaults: Any) -> None:
+def _preset(embed: int, hidden: int, lr: float = 0.001, **defaults: object) -> type[LstmCopy]:
     """A preset is a model with other defaults, not an architecture function, so that hydra can select it too."""
     sizes = {"encoder_embed_dim": embed, "decoder_embed_dim": embed, "continuation": "off"}
     sizes |= {"encoder_hidden_size": hidden, "decoder_hidden_size": hidden}
-    fields = [(key, type(value), same_option(LstmCopyConfig, key, value)) for key, value in (sizes | defaults).items()]
-    config = make_dataclass(f"{name}_config", fields, bases=(LstmCopyConfig,))
-    register_model(name, dataclass=config)(type(name, (LstmCopyModel,), {"default_lr": lr}))
+    fields = [(key, type(value), same_option(LstmOptions, key, value)) for key, value in (sizes | defaults).items()]
+    options = make_dataclass("PresetOptions", fields, bases=(LstmOptions,))
+    return type("LstmPreset", (LstmCopy,), {"options": options, "default_lr": lr})
 
 
 _SHAHIDI: dict[str, Any] = {"step_order": "shahidi", "coverage": "off"}
 _SQUAD: dict[str, Any] = _SHAHIDI | {"encoder_layers": 2, "feature_embed_dims": "answer=1"}
+_CHEN: dict[str, Any] = {"cell": "gru", "step_order": "chen", "dropout": 0.5}
 
-_register_preset(
-    "lstm_copy_wikibio",
-    400,
-    500,
-    lr=0.0005,
-    dropout=0.0,
-    feature_embed_dims="field=50,position=5,position_from_end=5",
-    **_SHAHIDI,
-)
-_register_preset("lstm_copy_squad_du", 300, 350, dropout=0.1, **_SQUAD)
-_register_preset("lstm_copy_squad_zhou", 300, 512, dropout=0.3, **_SQUAD)
-_register_preset(
-    "lstm_copy_e2e",
-    512,
-    256,  # Chen does not give the hidden size.
-    cell="gru",
-    step_order="chen",
-    dropout=0.5,
-    feature_embed_dims="field=512,position=0,position_from_end=0",
-)
+PRESETS = {
+    "lstm_copy_wikibio": _preset(
+        400, 500, 0.0005, dropout=0.0, feature_embed_dims="field=50,position=5,position_from_end=5", **_SHAHIDI
+    ),
+    "lstm_copy_squad_du": _preset(300, 350, dropout=0.1, **_SQUAD),
+    "lstm_copy_squad_zhou": _preset(300, 512, dropout=0.3, **_SQUAD),
+    # Chen does not give the hidden size.
+    "lstm_copy_e2e": _preset(512, 256, feature_embed_dims="field=512,position=0,position_from_end=0", **_CHEN),
+}

@@ -4,15 +4,15 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_t2t.bundle.vocabulary import PAD
-from fairseq_t2t.codecs.words import Source
+from fairseq_t2t.codecs.words import WordSource
+from fairseq_t2t.networks.copying import Memory
 from fairseq_t2t.networks.fast import Linear, lowered
 from fairseq_t2t.networks.head import NEVER, Decoded
-from fairseq_t2t.networks.network import Memory
 
 _ELSEWHERE = torch.tensor(0.02)  # Far less attention than this, and the word was generated, not copied.
 
 
-def padding_mask(source: Source) -> Tensor:
+def padding_mask(source: WordSource) -> Tensor:
     """[B, 1, S], to add to attention scores."""
     return ((source["src_tokens"] == PAD) * NEVER).unsqueeze(1)
 
@@ -29,7 +29,7 @@ class Pointer(nn.Module):
         )
         self.continuation = Continuation(source_dim)
 
-    def start(self, states: Tensor, source: Source) -> Memory:
+    def start(self, states: Tensor, source: WordSource) -> Memory:
         keys = self.key(states).transpose(1, 2) * self.key.out_features**-0.5
         memory = {"states": lowered(states), "keys": keys, "mask": padding_mask(source)}
         return memory | self.continuation.start(states, source)
@@ -56,7 +56,7 @@ class Continuation(nn.Module):
         self.gate = nn.Parameter(torch.tensor(-3.0))
         nn.init.constant_(self.pull.bias, 5.0)
 
-    def start(self, states: Tensor, source: Source) -> Memory:
+    def start(self, states: Tensor, source: WordSource) -> Memory:
         return {"pull": self.pull(states).float().transpose(1, 2), "continues": source["continues"][:, None].float()}
 
     def next_positions(self, attention: Tensor, match: Tensor, memory: Memory) -> Tensor:

@@ -1,33 +1,32 @@
-"""`transformer_copy`: fairseq's transformer layers between our embedder and our copy head."""
+"""`transformer_copy`: pre-norm transformer layers between our embedder and our copy head.
+
+Shapes: T steps, B sources of S tokens, K hypotheses for each, H heads.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import torch
-from fairseq.models import register_model
-from fairseq.models.transformer import TransformerConfig
-from fairseq.models.transformer.transformer_config import DecoderConfig, EncDecBaseConfig
-from fairseq.modules.fairseq_dropout import FairseqDropout
-from fairseq.modules.transformer_layer import TransformerDecoderLayerBase
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_t2t.bundle.vocabulary import PAD, Vocabulary
-from fairseq_t2t.codecs.words import Source
+from fairseq_t2t.codecs.words import WordSource
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.networks.copy_model import CopyArchitecture, CopyOptions
+from fairseq_t2t.networks.copying import CopyNetwork, Decoder, Memory, State
 from fairseq_t2t.networks.embedder import Embedding, SourceEmbedder
 from fairseq_t2t.networks.fast import Dropout, Linear, lowered
 from fairseq_t2t.networks.head import Decoded
-from fairseq_t2t.networks.model import CopyModel, CopyModelConfig
-from fairseq_t2t.networks.network import CopyNetwork, Decoder, Memory, State
 from fairseq_t2t.networks.pointer import Pointer
 from fairseq_t2t.options import option, same_option
 from fairseq_t2t.tasks.examples import Feature
 
 
 @dataclass
-class TransformerCopyConfig(CopyModelConfig):
-    dropout: float = same_option(CopyModelConfig, "dropout", 0.1)
+class TransformerOptions(CopyOptions):
+    dropout: float = same_option(CopyOptions, "dropout", 0.1)
     model_dim: int = option(128, "the size of every layer's input and output", least=2)
     ffn_dim: int = option(512, "the size inside each feed-forward block", least=1)
     attention_heads: int = option(4, "number of attention heads", least=1)
@@ -35,20 +34,57 @@ class TransformerCopyConfig(CopyModelConfig):
     decoder_layers: int = option(2, "number of decoder layers", least=1)
 
 
-def _layers(cfg: TransformerCopyConfig, count: int, cross_attention: bool) -> nn.ModuleList:
-    """The encoder has decoder layers too, unmasked. fairseq's encoder layer is the same but for a second, unused copy
-    of its weights."""
-    sizes = {"embed_dim": cfg.model_dim, "ffn_embed_dim": cfg.ffn_dim, "attention_heads": cfg.attention_heads}
-    config = TransformerConfig(
-        encoder=EncDecBaseConfig(**sizes), decoder=DecoderConfig(**sizes, normalize_before=True), dropout=cfg.dropout
-    )
-    layers: Any = nn.ModuleList(TransformerDecoderLayerBase(config, not cross_attention) for _ in range(count))
-    for name, module in list(layers.named_modules()):
-        if isinstance(module, FairseqDropout):
-            layers.set_submodule(name, Dropout(module.p))
-        elif isinstance(module, nn.Linear):
-            module.__class__ = Linear
-    return layers
+class _Attention(nn.Module):
+    def __init__(self, dim: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.k_proj, self.v_proj, self.q_proj, self.out_proj = (Linear(dim, dim) for _ in range(4))
+        for layer in (self.k_proj, self.v_proj, self.q_proj):
+            nn.init.xavier_uniform_(layer.weight, gain=0.5**0.5)
+        nn.init.xavier_uniform_(self.out_proj.weight)
+        nn.init.zeros_(self.out_proj.bias)
+
+    def keys_and_values(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        return self._by_head(self.k_proj(x)), self._by_head(self.v_proj(x))
+
+    def forward(self, x: Tensor, keys: Tensor, values: Tensor, seen: Tensor | None) -> Tensor:
+        """Rows of queries [N, length, dim] over keys and values [N, H, keys, dim / H]."""
+        mixed = F.scaled_dot_product_attention(self._by_head(self.q_proj(x)), keys, values, seen)
+        return self.out_proj(mixed.transpose(1, 2).flatten(2))
+
+    def _by_head(self, x: Tensor) -> Tensor:
+        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+class _Layer(nn.Module):
+    """Its parts have the names of fairseq's layer, under which checkpoints hold them."""
+
+    def __init__(self, cfg: TransformerOptions, reads_source: bool) -> None:
+        super().__init__()
+        dim = cfg.model_dim
+        self.self_attn, self.self_attn_layer_norm = _Attention(dim, cfg.attention_heads), nn.LayerNorm(dim)
+        if reads_source:
+            self.encoder_attn, self.encoder_attn_layer_norm = _Attention(dim, cfg.attention_heads), nn.LayerNorm(dim)
+        self.fc1, self.fc2 = Linear(dim, cfg.ffn_dim), Linear(cfg.ffn_dim, dim)
+        self.final_layer_norm, self.dropout = nn.LayerNorm(dim), Dropout(cfg.dropout)
+
+    def forward(
+        self, x: Tensor, seen: Tensor | None, past: Sequence[Tensor] = (), source: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, Sequence[Tensor]]:
+        """The output for x [B * K, T, dim], and the keys and values so far. `source` has its own, and its mask."""
+        normed = _normed(self.self_attn_layer_norm, x)
+        kept: Sequence[Tensor] = self.self_attn.keys_and_values(normed)
+        if past:
+            kept = [torch.cat(pair, 2) for pair in zip(past, kept, strict=True)]
+        x = x + self.dropout(self.self_attn(normed, *kept, seen))
+        if source:  # A source's hypotheses are one row of queries, so they share its keys.
+            queries = _normed(self.encoder_attn_layer_norm, x).reshape(len(source[0]), -1, x.size(-1))
+            x = x + self.dropout(self.encoder_attn(queries, *source).view(x.shape))
+        return x + self.dropout(self.fc2(self.fc1(_normed(self.final_layer_norm, x)).relu_())), kept
+
+
+def _normed(norm: nn.LayerNorm, x: Tensor) -> Tensor:
+    return lowered(norm(x.to(norm.weight.dtype)))
 
 
 def _positions(steps: Tensor, dim: int) -> Tensor:
@@ -58,70 +94,58 @@ def _positions(steps: Tensor, dim: int) -> Tensor:
 
 
 class TransformerEncoder(nn.Module):
-    def __init__(self, cfg: TransformerCopyConfig, input_dim: int) -> None:
+    def __init__(self, cfg: TransformerOptions, input_dim: int) -> None:
         super().__init__()
         self.dim = cfg.model_dim
         self.input, self.dropout = Linear(input_dim, self.dim), Dropout(cfg.dropout)
-        self.layers, self.norm = _layers(cfg, cfg.encoder_layers, cross_attention=False), nn.LayerNorm(self.dim)
+        self.layers = nn.ModuleList(_Layer(cfg, reads_source=False) for _ in range(cfg.encoder_layers))
+        self.norm = nn.LayerNorm(self.dim)
 
     def forward(self, embedded: Tensor, lengths: Tensor) -> Tensor:
         steps = torch.arange(embedded.size(1), device=lengths.device)
-        x = self.dropout(4 * self.input(embedded) + _positions(steps, self.dim)).transpose(0, 1).contiguous()
+        x = self.dropout(4 * self.input(embedded) + _positions(steps, self.dim))
         for layer in self.layers:
-            # With an incremental state, fairseq's attention calls its layers, which are on the fast path.
-            x = layer(x, incremental_state={}, self_attn_padding_mask=steps >= lengths[:, None])[0]
-        return lowered(self.norm(x.to(self.norm.weight))).transpose(0, 1).contiguous()
+            x, _ = layer(x, steps < lengths[:, None, None, None])
+        return _normed(self.norm, x)
 
 
 class TransformerDecoder(Decoder):
     """Its state is each layer's keys and values for the words so far, so a step computes one position."""
 
-    def __init__(self, cfg: TransformerCopyConfig, words: Embedding) -> None:
+    def __init__(self, cfg: TransformerOptions, words: Embedding) -> None:
         super().__init__()
-        self.words, self.dim, self.heads = words, cfg.model_dim, cfg.attention_heads
+        self.words, self.dim = words, cfg.model_dim
         self.input, self.dropout = Linear(words.embedding_dim, self.dim), Dropout(cfg.dropout)
-        self.layers: Any = _layers(cfg, cfg.decoder_layers, cross_attention=True)
+        self.layers = nn.ModuleList(_Layer(cfg, reads_source=True) for _ in range(cfg.decoder_layers))
         self.norm, self.pointer = nn.LayerNorm(self.dim), Pointer(self.dim, self.dim)
 
-    def start(self, states: Tensor, source: Source) -> tuple[Memory, State]:
-        memory, state = self.pointer.start(states, source) | {"padding": source["src_tokens"] == PAD}, {}
+    def start(self, states: Tensor, source: WordSource) -> tuple[Memory, State]:
+        memory = self.pointer.start(states, source) | {"real": source["src_tokens"][:, None, None] != PAD}
         for i, layer in enumerate(self.layers):
-            for name, project in (("key", layer.encoder_attn.k_proj), ("value", layer.encoder_attn.v_proj)):
-                memory[f"{name}{i}"] = project(states).unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
-                state[f"{name}{i}"] = states.new_empty(len(states), 1, self.heads, 0, self.dim // self.heads)
-        return memory, state
+            memory[f"key{i}"], memory[f"value{i}"] = cast(_Layer, layer).encoder_attn.keys_and_values(states)
+        return memory, {}
 
     def forward(self, words: Tensor, matches: Tensor, memory: Memory, state: State) -> tuple[Decoded, State]:
-        past = state["key0"].size(3)
-        steps = torch.arange(past + len(words), device=words.device)
-        x = self.dropout(4 * self.input(self.words(words.flatten(1))) + _positions(steps[past:, None], self.dim))
-        future = lowered(torch.where(steps > steps[past:, None], -torch.inf, 0.0))
-        following = {}
+        done = state["key0"].size(3) if state else 0
+        steps = torch.arange(done + len(words), device=words.device)
+        x = self.dropout(4 * self.input(self.words(words.flatten(1).t())) + _positions(steps[done:], self.dim))
+        seen = steps <= steps[done:, None] if len(words) > 1 else None
+        following: State = {}
         for i, layer in enumerate(self.layers):
-            names, cache = (f"key{i}", f"value{i}"), {}  # type: ignore[var-annotated]
-            x = layer(
-                x,
-                memory["states"].transpose(0, 1),
-                incremental_state=cache,
-                prev_self_attn_state=[state[name].flatten(0, 1) for name in names] if past else None,
-                prev_attn_state=[*(memory[name] for name in names), memory["padding"]],
-                self_attn_mask=future,
-            )[0]
-            kept = layer.self_attn._get_input_buffer(cache)
-            for name, tensor in zip(names, (kept["prev_key"], kept["prev_value"]), strict=True):
-                following[name] = tensor.unflatten(0, words.shape[1:])
-        hidden = self.norm(x.to(self.norm.weight)).unflatten(1, words.shape[1:])
+            names = f"key{i}", f"value{i}"
+            past = [state[name].flatten(0, 1) for name in names if state]
+            x, kept = layer(x, seen, past, [*(memory[name] for name in names), memory["real"]])
+            following |= {name: tensor.unflatten(0, words.shape[1:]) for name, tensor in zip(names, kept, strict=True)}
+        hidden = _normed(self.norm, x).transpose(0, 1).unflatten(1, words.shape[1:])
         return self.pointer(hidden, matches, memory), following
 
 
-@register_model("transformer_copy", dataclass=TransformerCopyConfig)
-class TransformerCopyModel(CopyModel):
+class TransformerCopy(CopyArchitecture[TransformerOptions]):
+    options = TransformerOptions
     default_warmup_updates = 500
 
     @classmethod
-    def build_network(
-        cls, cfg: TransformerCopyConfig, vocabulary: Vocabulary, features: Sequence[Feature]
-    ) -> CopyNetwork:
+    def build_network(cls, cfg: TransformerOptions, vocabulary: Vocabulary, features: Sequence[Feature]) -> CopyNetwork:
         if cfg.model_dim % (2 * cfg.attention_heads):
             raise InputError("--model-dim must be a multiple of twice --attention-heads")
         embedder = SourceEmbedder(vocabulary, cfg.encoder_embed_dim, features)

@@ -1,12 +1,11 @@
 """Dealing a single file's rows out to train, valid and test, so that nothing of a test row is trained on."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.record import Record
@@ -21,14 +20,6 @@ class Shares:
     seed: int = 1
     by: str = "text"
     """What ranks a group. With `record`, which models of format 1 were split by, equal texts are not kept together."""
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "Shares":
-        """The shares that a model was trained with."""
-        return cls(state["seed"], state.get("split_by", "record"))
-
-    def state(self) -> dict[str, Any]:
-        return {"seed": self.seed, "split_by": self.by}
 
     def deal(self, records: Iterable[Record], known_fields: Collection[str], path: Path) -> list[str]:
         """The name of each row's split."""

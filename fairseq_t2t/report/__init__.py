@@ -1,1 +1,1 @@
-"""Why a model said what it said."""
+"""The page that shows where each word came from."""

@@ -3,18 +3,16 @@
 import json
 from collections.abc import Iterable
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fairseq_t2t.decoding.api import Generation
 from fairseq_t2t.records.readers.row import BadRow
 from fairseq_t2t.scoring.facts import FactReport
-
-if TYPE_CHECKING:
-    from fairseq_t2t.decoding.api import Generation
 
 MAX_ROWS = 20_000
 
 
-def render(results: Iterable["Generation | BadRow"], title: str) -> str:
+def render(results: Iterable[Generation | BadRow], title: str) -> str:
     """Rows that fail the fact check come first. Users' text goes in as JSON, and the page sets it only as text."""
     rows = [_bad_row(result) if isinstance(result, BadRow) else _row(result) for result in results]
     rows.sort(key=lambda row: ("false", "unchecked", "true").index(row["facts"]["verdict"]))
@@ -35,7 +33,7 @@ def _bad_row(row: BadRow) -> dict[str, Any]:
     }
 
 
-def _row(result: "Generation") -> dict[str, Any]:
+def _row(result: Generation) -> dict[str, Any]:
     """Spans count code points. Attention is one letter for each cell, from A (none) to Z (all)."""
     numbers = {source: i for i, source in enumerate(result.sources)}
     return {

@@ -1,1 +1,1 @@
-"""One base task, and three that say how a record becomes tokens and side inputs."""
+"""What each task shows a model of a record, and the options of a task and of its search."""

@@ -47,11 +47,6 @@ class Example:
     def words(self) -> list[str]:
         return list(chain.from_iterable(self.values))
 
-    @property
-    def record_fields(self) -> Fields:
-        """The record as the model sees it."""
-        return tuple(zip(self.fields, map(self.text, self.values), strict=True))
-
     def filled(self, tokens: list[str]) -> list[str]:
         """With each placeholder's tokens in its place."""
         return [part for token in tokens for part in self.fillers.get(token, [token])] if self.fillers else tokens

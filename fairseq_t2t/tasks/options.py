@@ -3,19 +3,15 @@
 from dataclasses import dataclass
 from typing import Optional
 
-from fairseq.dataclass import FairseqDataclass
-
 from fairseq_t2t.options import option, same_option
 from fairseq_t2t.tasks.examples import MAX_WORDS
-from fairseq_t2t.tasks.search import Search
+from fairseq_t2t.tasks.search import STORED_NUMBERS, STORED_OWN, Search
 
 # ruff: noqa: UP045 (fairseq and omegaconf read `Optional` but not `| None`)
 
 
 @dataclass
-class TextTaskConfig(FairseqDataclass):
-    reuse_dataloader = False  # Read by fairseq. Reused, a loader repeats its first epoch's order.
-
+class TaskOptions:
     data: str = option("", "a folder with train, valid and test files, or a single file to split")
     encoding: str = option("utf-8", "that of the data's text files, such as windows-1252")
     split_seed: Optional[int] = option(None, "which rows of a single file are held out, whatever --seed is; 1 if unset")
@@ -61,3 +57,11 @@ class TextTaskConfig(FairseqDataclass):
     search_lenpen: Optional[float] = option(None, "the length penalty to store likewise")
     search_no_repeat_ngram_size: Optional[int] = option(None, "the ban on repeats to store likewise")
     search_max_len_b: Optional[int] = option(None, "the length limit to store likewise")
+
+    def search(self, stored: Search) -> Search:
+        """With this command's search options applied."""
+        options = {name: getattr(self, f"search_{name}") for name in STORED_NUMBERS}
+        options |= {name: getattr(self, name) for name in STORED_OWN}
+        return stored.changed(
+            **{name: value for name, value in options.items() if value is not None and value is not False}
+        )

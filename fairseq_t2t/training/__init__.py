@@ -1,1 +1,1 @@
-"""The loss, validation and the start of a run."""
+"""Preparing a corpus, the weights that a run starts from, the loss and validation."""

@@ -17,12 +17,12 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import msgspec
 import numpy as np
 
-from fairseq_t2t.bundle.vocabulary import Counts
+from fairseq_t2t.codecs.counting import Counts
 from fairseq_t2t.files import atomic_path
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.warnings import recorded_warnings, warn_once
@@ -56,7 +56,7 @@ class Job:
 
     items: Iterable[Sequence[Record]]
     make_example: MakeExample
-    learned: Any = None
+    learned: dict[str, object] | None = None
     """For a training split only, something to keep with it. Its words are then counted too."""
     teach: Teach | None = None
 
@@ -72,7 +72,7 @@ class Index:
     fields: dict[str, str] = field(default_factory=dict)  # field -> the first place that has it
     counts: Counts = field(default_factory=Counts)  # for a training split
     digest: str = ""  # of the examples
-    learned: Any = None  # see `Job`
+    learned: dict[str, object] | None = None  # see `Job`
     blanked: int = 0  # examples that are copies of a row, with blank cells
     dropped: int = 0  # rows that repair left out
     repairs: list[Sequence[str]] = field(default_factory=list)  # each row's place and text, the change and its reason
@@ -87,7 +87,7 @@ class Index:
         self.counts.merge(other.counts)
 
 
-class TokenisedSplit:
+class CachedSplit:
     """The examples of a split, by number."""
 
     _decoder = msgspec.msgpack.Decoder(Example)
@@ -100,7 +100,7 @@ class TokenisedSplit:
         self.index = Index(**index, counts=Counts(**{k: Counter(v) for k, v in counts.items()}, labels=labels))
         self._offsets = np.cumsum([0, *self.index.sizes])
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """A loader process that is spawned, not forked, gets a copy of the examples. The file may have no name."""
         return vars(self) | {"_bytes": self._bytes[:]}
 
@@ -126,7 +126,7 @@ def digest(files: Iterable[Path], *settings: object) -> str:
     return total.hexdigest()[:24]
 
 
-def tokenised(job: Callable[[], Job], path: Path | None) -> TokenisedSplit:
+def cached(job: Callable[[], Job], path: Path | None) -> CachedSplit:
     """Open the cache file at `path`, writing it first if need be; with no path, keep nothing.
 
     The file's name is `SLOT-VERSION`, and other versions in its slot are removed.
@@ -135,7 +135,7 @@ def tokenised(job: Callable[[], Job], path: Path | None) -> TokenisedSplit:
         if path.exists():
             try:
                 with path.open("rb") as file:
-                    split = TokenisedSplit(file)
+                    split = CachedSplit(file)
                 for message in split.index.warnings:
                     warn_once(message)
                 return split
@@ -161,7 +161,7 @@ def _usable(folder: Path) -> bool:
     return True
 
 
-def _write(file: IO[bytes], make_job: Callable[[], Job]) -> TokenisedSplit:
+def _write(file: IO[bytes], make_job: Callable[[], Job]) -> CachedSplit:
     index, total = Index(), hashlib.sha256()
     with recorded_warnings() as warnings:
         job = make_job()
@@ -177,7 +177,7 @@ def _write(file: IO[bytes], make_job: Callable[[], Job]) -> TokenisedSplit:
     file.write(start.to_bytes(8, "little"))
     file.flush()
     del index
-    return TokenisedSplit(file)
+    return CachedSplit(file)
 
 
 def _encoded_chunks(job: Job) -> Iterator[tuple[bytes, Index]]:

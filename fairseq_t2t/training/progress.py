@@ -2,26 +2,27 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+
+from fairseq_t2t.tasks.examples import Example
 
 logger = logging.getLogger(__name__)
 
-SAMPLES = 3
+_SAMPLES = 3
 _EVERY = 60  # seconds
 
 
 class Progress:
     def __init__(self) -> None:
         self.total: int | None = None  # updates, if the run has an end
-        self.samples: list[tuple[str, str]] = []
+        self._samples: list[tuple[Example, str]] = []
         self._done = 0
         self._start: tuple[float, int] | None = None
         self._said = time.monotonic()
 
-    def plan(self, optimization: Any, batches: int) -> None:
-        per_epoch = -(-batches // optimization.update_freq[-1])
-        self.total = min(filter(None, (optimization.max_update, optimization.max_epoch * per_epoch)), default=None)
+    def wrote(self, samples: list[tuple[Example, str]]) -> None:
+        self._samples = (self._samples + samples)[:_SAMPLES]
 
     def updated(self, done: int) -> None:
         self._done, now = done, time.monotonic()
@@ -29,12 +30,13 @@ class Progress:
         if now - self._said > _EVERY:
             self._say("")
 
-    def validated(self, stats: dict[str, Any]) -> None:
+    def validated(self, stats: Mapping[str, float]) -> None:
         figures = f", BLEU {stats['bleu']}, {stats['false_texts']:.1%} of texts false" if "bleu" in stats else ""
         self._say(f"; validation loss {stats['loss']}{figures}")
-        for source, text in self.samples:
+        for example, text in self._samples:
+            source = ", ".join(f"{name}[{value}]" for name, value in sorted(example.record))
             logger.info(f"  {source if len(source) <= 160 else source[:157] + '...'}\n    -> {text}")
-        self.samples.clear()
+        self._samples.clear()
 
     def _say(self, news: str) -> None:
         self._said = time.monotonic()

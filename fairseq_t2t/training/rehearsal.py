@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from random import Random
-from typing import Any
 
-from fairseq_t2t.host.registry import stored_model
+from fairseq_t2t.decoding.trained import TrainedTask
+from fairseq_t2t.decoding.views import Viewer
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
-from fairseq_t2t.training.parent import Origin
+from fairseq_t2t.training.parent import Parent
 
 logger = logging.getLogger(__name__)
 
@@ -21,36 +21,33 @@ _FEWEST, _MOST = 60, 2000  # rows to rehearse
 
 
 def recall(
-    task: Any, origin: Origin | None, read: Callable[[], list[Record]]
+    viewer: Viewer, task: str, parent: Parent | None, read: Callable[[], list[Record]]
 ) -> tuple[FactChecker | None, list[Record]]:
     """For a run on corrections, its check and the rows that it rehearses. `read` gives its own rows."""
-    if origin is None:
+    if parent is None:
         return None, []
-    earlier = FactChecker.from_state(origin.state["facts"])
-    if origin.resumed:
-        if (stored := origin.state.get("rehearsed")) is None:
-            return None, []
-        return earlier, [Record(tuple(map(tuple, fields)), text) for fields, text in stored]
+    stored = parent.file.manifest
+    earlier = FactChecker.from_state(stored.facts)
+    if parent.resumed:
+        return (None, []) if stored.rehearsed is None else (earlier, [Record(*row) for row in stored.rehearsed])
     rows, columns = read(), earlier.known.columns
     names = {columns.name(name) for row in rows for name, _ in row.fields}
-    is_same_table = origin.state["task"] == task.cfg._name and len(names & columns.filled.keys()) >= 0.75 * len(names)
-    if not is_same_table or len(rows) >= max(origin.state["rows"], earlier.known.texts):
+    is_same_table = stored.task == task and len(names & columns.filled.keys()) >= 0.75 * len(names)
+    if not is_same_table or len(rows) >= max(stored.rows, earlier.known.texts):
         return None, []
-    rehearsed = _described(task, origin, _unshown_cases(rows, earlier))
-    logger.info(f"{origin.path} wrote {len(rehearsed):,} rows for cases that the new rows do not show")
+    rehearsed = _described(viewer, parent, _unshown_cases(rows, earlier))
+    logger.info(f"{parent.file.path} wrote {len(rehearsed):,} rows for cases that the new rows do not show")
     return FactChecker.learn([*rows, *rehearsed], earlier), rehearsed
 
 
-def _described(task: Any, origin: Origin, records: list[Record]) -> list[Record]:
+def _described(viewer: Viewer, parent: Parent, records: list[Record]) -> list[Record]:
     """Those for which the earlier model draws a text without a fault or a doubt."""
     if not records:
         return []
-    parent = type(task)(task.cfg)
-    parent.load_state_dict(origin.state)
-    generator = parent.generator(
-        [stored_model(origin.checkpoint, parent)], parent.search.changed(sampling=True, nbest=4)
-    )
-    examples = [parent.prepare(record) for record in records]
+    task = TrainedTask(viewer.task, viewer.options, parent.file.manifest)
+    model = task.stored_model(parent.architecture, parent.file)
+    generator = task.generator([model], task.search.changed(sampling=True, nbest=4))
+    examples = [task.prepare(record)[1] for record in records]
     described, random = [], Random(0)
     for record, example, texts in zip(
         records, examples, generator.generate(examples, range(len(records))), strict=True

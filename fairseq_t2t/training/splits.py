@@ -1,5 +1,6 @@
 """From DATA and a split's name to its tokenised examples, through the cache."""
 
+import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +8,16 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from fairseq_t2t.bundle.manifest import Manifest
+from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.corpus import SeededSplit, Split, find_split
 from fairseq_t2t.records.record import Record, one_text_each, stream_items
 from fairseq_t2t.records.sampling import sample
-from fairseq_t2t.records.schemas import Schema
 from fairseq_t2t.records.shares import Shares
 from fairseq_t2t.scoring.facts import FactChecker
-from fairseq_t2t.tasks.examples import Example, with_targets
+from fairseq_t2t.tasks.base import VIEW_OPTIONS, Task
+from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.training import cache
 from fairseq_t2t.training.lessons import Teacher, blanking_rate
 from fairseq_t2t.training.repair import Repairer
@@ -22,104 +26,86 @@ logger = logging.getLogger(__name__)
 
 _SAMPLE_FIELDS = 400_000  # in the records that the fact check learns from
 _LEAST_FIELDS = 8  # that a record counts as
-_CODE = ("records/**/*.py", "tasks/*.py", "scoring/facts/*.py", "training/*.py")
+_CODE = ("records/**/*.py", "tasks/*.py", "scoring/facts/*.py", "decoding/views.py", "training/*.py")
 _PACKAGE = Path(cache.__file__).parent.parent
 
 
 @dataclass(frozen=True)
-class ExampleMaker:
-    """A task's way from rows to an example, in a form that worker processes can be sent."""
-
-    example: Callable[[Record], Example]
-    whole_runs: bool
-    respells: bool
-
-    def row(self, rows: Sequence[Record]) -> Example:
-        return with_targets(self.example(rows[0]), rows, self.whole_runs)
-
-    def item(self, checker: FactChecker, rows: Sequence[Record]) -> Example:
-        """For rows that a trained model is given, whose columns and spellings may not be those of training."""
-        record = checker.match(rows[0])
-        example = replace(self.example(self.spelled(checker, record)), record=record.fields)
-        return with_targets(example, rows, self.whole_runs) if any(row.target for row in rows) else example
-
-    def spelled(self, checker: FactChecker, record: Record) -> Record:
-        return checker.respelled(record) if self.respells else record
-
-
-@dataclass(frozen=True)
 class SplitLoader:
-    data: Path
+    viewer: Viewer
     shares: Shares
-    schema: Schema
-    maker: ExampleMaker
-    columns: Sequence[str]
-    """The raw cells that the task reads. The others are not held or sent to workers."""
-    cache_folder: Path
-    settings: Sequence[object]
-    """Whatever else the examples depend on."""
-    code: Sequence[Path]
-    """The task's source files, since editing them outdates the cache too."""
 
-    def items(self, name: str, need_target: bool, checker: FactChecker) -> cache.TokenisedSplit:
+    def items(self, name: str, need_target: bool, checker: FactChecker) -> cache.CachedSplit:
         """One example for each item, with all its references."""
-        split = find_split(self.data, name, self.shares)
-
+        split = self._split(name)
         if isinstance(split, SeededSplit):
             logger.info(
-                f"{self.data} is a single file, so only its {name} share is read (split seed {self.shares.seed})"
+                f"{split.files[0]} is a single file, so only its {name} share is read (split seed {self.shares.seed})"
             )
 
         def job() -> cache.Job:
-            return cache.Job(stream_items(lambda: self._read(split, need_target)), partial(self.maker.item, checker))
+            return cache.Job(stream_items(lambda: self._read(split, need_target)), partial(self.viewer.item, checker))
 
-        return self._tokenised(split, ("items", need_target), job, checker.state())
+        return self._cached(split, ("items", need_target), job, checker.state())
 
     def sample(self, name: str) -> list[Record]:
         """A split's rows, or an even sample of a large one."""
-        return _sample(self._texts(find_split(self.data, name, self.shares)))[0]
+        return _sample(self._texts(self._split(name)))[0]
 
-    def rows(
-        self,
-        name: str,
-        repair: bool,
-        blanks: bool = True,
-        checker: FactChecker | None = None,
-        more: Sequence[Record] = (),
-    ) -> cache.TokenisedSplit:
+    def rows(self, name: str, checker: FactChecker | None = None, more: Sequence[Record] = ()) -> cache.CachedSplit:
         """The examples that training makes of a split's rows and of `more`, with their counts and their fact check.
 
         The check is learned from the rows, unless one is given.
         """
-        split = find_split(self.data, name, self.shares)
+        split, options = self._split(name), self.viewer.options
 
         def job() -> cache.Job:
             sample, whole = _sample(self._texts(split))
             learned = checker or FactChecker.learn(sample)
-            repairer = Repairer.suited(learned, sample) if repair else None
-            teacher = Teacher(learned, repairer, blanking_rate(len(sample)) * blanks, self.maker.respells)
+            repairer = None if options.no_repair else Repairer.suited(learned, sample)
+            teacher = Teacher(
+                learned, repairer, 0 if options.no_blanks else blanking_rate(len(sample)), not options.no_respelling
+            )
             rows = chain(sample if whole else self._texts(split), more)
-            return cache.Job(([row] for row in rows), self.maker.row, learned.state(), teacher)
+            return cache.Job(([row] for row in rows), self.viewer.row, learned.state(), teacher)
 
-        return self._tokenised(split, ("rows", repair), job, checker and checker.state(), more)
+        return self._cached(split, ("rows", options.no_repair), job, checker and checker.state(), more)
+
+    def _split(self, name: str) -> Split:
+        return find_split(Path(self.viewer.options.data), name, self.shares)
 
     def _texts(self, split: Split) -> Iterator[Record]:
         return one_text_each(self._read(split, True))
 
     def _read(self, split: Split, need_target: bool) -> Iterator[Record]:
-        for record in split.read(self.schema, need_target):
-            yield replace(record, cells={name: record.cells[name] for name in self.columns if name in record.cells})
+        """Raw cells that the task does not read are not held, or sent to workers."""
+        columns = self.viewer.task.columns
+        for record in split.read(self.viewer.schema, need_target):
+            yield replace(record, cells={name: record.cells[name] for name in columns if name in record.cells})
 
-    def _tokenised(
-        self, split: Split, kind: object, job: Callable[[], cache.Job], *inputs: object
-    ) -> cache.TokenisedSplit:
-        path = None
-        if sum(file.stat().st_size for file in split.files) >= cache.SMALLEST_CACHED:
-            code = [*self.code, *sorted(file for pattern in _CODE for file in _PACKAGE.glob(pattern))]
-            reading = self.schema.encoding, self.schema.known_fields
-            slot = cache.digest([], split, [file.resolve() for file in split.files], kind, self.settings)
-            path = self.cache_folder / f"{slot}-{cache.digest([*split.files, *code], *inputs, *reading)}"
-        return cache.tokenised(job, path)
+    def _cached(self, split: Split, kind: object, job: Callable[[], cache.Job], *inputs: object) -> cache.CachedSplit:
+        if sum(file.stat().st_size for file in split.files) < cache.SMALLEST_CACHED:
+            return cache.cached(job, None)
+        task, options = self.viewer.task, self.viewer.options
+        code = [Path(inspect.getfile(base)) for base in task.__mro__ if issubclass(base, Task)]
+        code += sorted(file for pattern in _CODE for file in _PACKAGE.glob(pattern))
+        own = [name for name in vars(options) if name not in TaskOptions.__dataclass_fields__]
+        settings = [task.__name__, *(getattr(options, name) for name in (*VIEW_OPTIONS, *own))]
+        slot = cache.digest([], split, [file.resolve() for file in split.files], kind, settings)
+        version = cache.digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields)
+        return cache.cached(job, Path(options.cache_dir or cache.default_folder()) / f"{slot}-{version}")
+
+
+def shares_for(options: TaskOptions, model: Manifest | None) -> Shares:
+    """How a single file is split. A model keeps its split, as do those trained from it."""
+    if model is None:
+        return Shares() if options.split_seed is None else Shares(options.split_seed)
+    if options.split_seed not in (None, model.seed):
+        raise InputError(
+            f"the model was trained with --split-seed {model.seed}, so another split would test it on its "
+            "training rows; leave the flag out"
+        )
+    return model.shares
 
 
 def _sample(records: Iterable[Record]) -> tuple[list[Record], bool]:

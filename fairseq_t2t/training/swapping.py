@@ -45,15 +45,15 @@ class Swapper:
         for value in values:
             offsets.append(offsets[-1] + len(value))
         text: list[str] = []
-        origins: list[int] = []
+        copy_from: list[int] = []
         end = 0
         for start, i in sorted(starts.items()):
             forced = self.force_copy and (i in swapped or rates[i] >= _USUALLY)
             text += target[end:start] + values[i]
-            origins += [-1] * (start - end) + [p if forced else -1 for p in range(offsets[i], offsets[i + 1])]
+            copy_from += [-1] * (start - end) + [p if forced else -1 for p in range(offsets[i], offsets[i + 1])]
             end = start + len(example.values[i])
         text += target[end:]
-        origins += [-1] * (len(target) - end)
+        copy_from += [-1] * (len(target) - end)
 
         shared = sorted(set(text).intersection(word for value in values for word in value))
         hidden = {
@@ -62,7 +62,7 @@ class Swapper:
         if hidden:
             values = [[hidden.get(word, word) for word in value] for value in values]
             text = [hidden.get(word, word) for word in text]
-        return replace(example.splice(values), targets=[text]) if swapped or hidden else example, origins
+        return replace(example.splice(values), targets=[text]) if swapped or hidden else example, copy_from
 
     def _random_value(self, length: int, old: list[str], example: Example, random: Random) -> list[str]:
         """Mostly unknown words, mixed with the known ones that real names hold and that could mislead."""

@@ -23,15 +23,15 @@ def measure(path: Path, data: Path) -> Iterator[str]:
     for name, patched in _PATHS.items():
         model = fairseq_t2t.load(path, precision="float32")
         records = list(find_split(data, "valid").read(model.schema))
-        examples = [with_targets(model.task.prepare(record), [record]) for record in records[::4]]
-        batches = list(reference_batches(examples, model.task.vocabulary))
+        examples = [with_targets(model.task.prepare(record)[1], [record]) for record in records[::4]]
+        batches = list(reference_batches(examples, model.task.codec))
         distinct = list({record.fields: record for record in records}.values())
         training, generating = [], []
         with patched:
             for _ in range(3):
                 start = time.perf_counter()
                 for batch in batches:
-                    model.models[0].train()(batch)[0].sum().backward()
+                    model.models[0].train()(batch).sum().backward()
                 middle = time.perf_counter()
                 model.models[0].eval()
                 list(model.stream(distinct, beam=1))

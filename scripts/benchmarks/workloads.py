@@ -5,17 +5,20 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
-
-from fairseq.tasks import TASK_REGISTRY
 
 import fairseq_t2t.plugin  # noqa: F401
-from fairseq_t2t.bundle.vocabulary import SPECIALS, counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.bundle.vocabulary import SPECIALS
+from fairseq_t2t.codecs.counting import counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.decoding.loading import TASKS
+from fairseq_t2t.decoding.views import Viewer
 from fairseq_t2t.records.corpus import find_split
 from fairseq_t2t.records.record import group_rows
 from fairseq_t2t.records.schemas import Schema
+from fairseq_t2t.records.shares import Shares
 from fairseq_t2t.records.tokens import JOINER
+from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.examples import Example
+from fairseq_t2t.training.splits import SplitLoader
 
 MAX_SOURCE = 100
 _ROWS = 8192  # that the peers get, which is more than they reach
@@ -67,8 +70,10 @@ def prepare(work: Workload, corpora: Path, folder: Path) -> None:
     if (data / "train.summary").exists() and (data / "train.box").stat().st_size < 2**20:  # a sample: repeat it
         for name in ("train.box", "train.summary"):
             (data / name).write_bytes((data / name).read_bytes() * 14)
-    task = TASK_REGISTRY[work.task](SimpleNamespace(data=str(data), max_source_words=MAX_SOURCE, cache_dir=str(folder)))
-    train = task.splits(task.shares()).rows("train", repair=False)
+    task = TASKS[work.task]
+    options = task.options(data=str(data), max_source_words=MAX_SOURCE, cache_dir=str(folder), no_repair=True)
+    splits = SplitLoader(Viewer(task, options), Shares())
+    train = splits.rows("train")
     if (data / "word_vocab.txt").exists():
         vocabulary = supplied_vocabulary(data / "word_vocab.txt", train.index.counts)
     else:
@@ -88,7 +93,7 @@ def prepare(work: Workload, corpora: Path, folder: Path) -> None:
     write("train.tgt", [" ".join(row.targets[0]) for row in rows])
     write("vocab", [f"{word} 1" for word in vocabulary.words[len(SPECIALS) :]])
     write("vocab_feat0", [f"{label.replace(' ', '_')} 1" for label in vocabulary.labels[work.feature][1:]])
-    test = task.splits(task.shares()).items("test", need_target=False)
+    test = splits.items("test", False, FactChecker.from_state(train.index.learned))
     write("test.marked", [marked(test[i]) for i in range(work.rows)])
 
 

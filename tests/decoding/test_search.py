@@ -15,7 +15,7 @@ from fairseq_t2t.decoding.search import BLOCK, beam_search
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.tasks.examples import Example
 from fairseq_t2t.tasks.search import Search
-from tests.toy import EXAMPLES, random_examples, toy_generator, toy_model
+from tests.toy import CODEC, EXAMPLES, random_examples, toy_generator, toy_model
 
 SOURCE = Example(["name"], [["Zoë", "a", "known", "Zoë"]])
 WORDS = ["a", "b", "c", "Zoë", "known"]
@@ -44,7 +44,7 @@ def test_first_finished_keeps_a_large_length_penalty_from_running_to_the_limit()
     stepper = SimpleNamespace(step=lambda last: table.repeat(*last.shape, 1), keep_hypotheses=id, keep_sources=id)
 
     def lengths(**options):
-        (found,) = beam_search(stepper, torch.tensor([20]), Search(beam=2, lenpen=1.75, **options))
+        (found,) = beam_search(stepper, CODEC.special, torch.tensor([20]), Search(beam=2, lenpen=1.75, **options))
         return [len(hypothesis.tokens) for hypothesis in found]
 
     assert lengths(first_finished=True) == [2, 1]

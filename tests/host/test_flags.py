@@ -11,10 +11,9 @@ from fairseq.optim import OPTIMIZER_REGISTRY
 from fairseq.optim.lr_scheduler import LR_SCHEDULER_REGISTRY
 
 from fairseq_t2t import InputError
-from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.host.optimisers import PLATEAU
-from fairseq_t2t.host.verdicts import HARMLESS, copy_model_options, refusal, verdict
-from tests.toy import BASE, lines, shell
+from fairseq_t2t.host.verdicts import HARMLESS, model_options, refusal, verdict
+from tests.toy import BASE, lines, read_checkpoint, shell
 
 PARSERS = {
     "train": options.get_training_parser,
@@ -50,7 +49,7 @@ def unusual(action):
 @pytest.mark.parametrize(("command", "flags"), LINES)
 def test_every_flag_has_a_verdict_and_a_refused_one_is_refused(command, flags):
     parser, line, args = parsed(command, flags)
-    free = {"given", *copy_model_options(getattr(args, "arch", None))}
+    free = {"given", *model_options(getattr(args, "arch", None))}
     actions = [action for action in parser._actions if action.dest not in free]
     assert [action.dest for action in actions if verdict(command, action.dest) is None] == []
     refused = [action for action in actions if refusal(command, action.dest)]

@@ -25,7 +25,7 @@ def test_a_plateau_lowers_adams_rate(train):
 
 def test_a_rising_bleu_is_no_plateau(train, monkeypatch):
     scores = iter(range(1, 100))
-    monkeypatch.setattr("fairseq_t2t.training.validation.log_bleu", lambda _: metrics.log_scalar("bleu", next(scores)))
+    monkeypatch.setattr("fairseq_t2t.host.validation.log_bleu", lambda _: metrics.log_scalar("bleu", next(scores)))
     assert rate(train("run", f"{PLATEAU} --best-checkpoint-metric bleu --max-epoch 3")) == 0.01
 
 
@@ -48,7 +48,7 @@ def test_amp_unscales_once(train, monkeypatch, optimiser):
 
 
 def test_half_precision_never_asks_an_optimiser_for_flat_weights(train, monkeypatch):
-    monkeypatch.setattr("fairseq_t2t.host.training.on_cuda", lambda _: True)
+    monkeypatch.setattr("fairseq_t2t.host.trainer.on_cuda", lambda _: True)
     checkpoint = train("run", "--optimizer adagrad_accumulator --fp16 --max-update 1 --disable-validation")
     assert len(checkpoint["last_optimizer_state"]["state"]) > 1
 

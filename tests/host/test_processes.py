@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from fairseq_t2t.bundle.files import read_checkpoint
-from tests.toy import BASE, shell
+from tests.toy import BASE, read_checkpoint, shell
 
 
 @pytest.fixture

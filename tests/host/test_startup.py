@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from fairseq_t2t import InputError
-from fairseq_t2t.networks.model import CopyModel
+from fairseq_t2t.extend import CopyModel
 from tests.toy import ADAM, ROOT, TINY, lines, shell
 
 

@@ -81,7 +81,7 @@ def test_fairseqs_own_models_train_with_ema_and_do_not_copy(fairseq, tmp_path, a
     assert "<unk>" not in results[0].text
     assert not any(word.copied for result in results for word in result.words)
     generator = model.task.generator(model.models, model.search.changed(no_rerank=True, nbest=4))
-    check_steps_against_one_pass(generator, [model.task.prepare(result.record) for result in results])
+    check_steps_against_one_pass(generator, [model.task.prepare(result.record)[1] for result in results])
     typed = fairseq(
         f"interactive {DEMO} --task e2e_nlg --path {path} --precision float32 --no-rerank", "\n".join(records)
     )

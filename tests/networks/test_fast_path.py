@@ -4,11 +4,10 @@ import pytest
 import torch
 
 from fairseq_t2t.bundle.vocabulary import BOS
-from fairseq_t2t.codecs.words import batch, source_batch
-from fairseq_t2t.decoding.stepper import EnsembleStepper
+from fairseq_t2t.codecs.base import placed
 from fairseq_t2t.networks import fast
 from tests.networks.oracle import log_likelihood
-from tests.toy import EXAMPLES, VOCABULARY, toy_model
+from tests.toy import CODEC, EXAMPLES, VOCABULARY, toy_model
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
 VARIANTS = [
@@ -19,12 +18,10 @@ VARIANTS = [
 
 
 def assert_matches_oracle(model, tolerance, device="cpu"):
-    from fairseq.utils import apply_to_sample
-
     weights = {name: value.detach().double().requires_grad_() for name, value in model.network.named_parameters()}
     expected = torch.stack([log_likelihood(weights, model.cfg, VOCABULARY, example) for example in EXAMPLES])
     expected.sum().backward()
-    log_probs, _ = model.to(device)(apply_to_sample(lambda tensor: tensor.to(device), batch(EXAMPLES, VOCABULARY)))
+    log_probs = model.to(device)(placed(CODEC.batch(EXAMPLES), device))
     log_probs.sum().backward()
     torch.testing.assert_close(log_probs.sum(1).double().cpu(), expected, rtol=tolerance, atol=0)
     for name, parameter in model.network.named_parameters():
@@ -54,10 +51,10 @@ def test_a_processor_without_onednn_gets_float32_and_the_same_numbers(monkeypatc
 
 @pytest.mark.parametrize("options", VARIANTS, ids=str)
 def test_stepwise_distribution_sums_to_one_and_agrees_with_the_loss(options):
-    model, forced = toy_model(**options).eval(), batch(EXAMPLES, VOCABULARY)
+    model, forced = toy_model(**options).eval(), CODEC.batch(EXAMPLES)
     with torch.no_grad():
-        expected, _ = model(forced)
-        stepper = EnsembleStepper([model.active], source_batch(EXAMPLES, VOCABULARY))
+        expected = model(forced)
+        stepper = model.active.stepper(CODEC.source(EXAMPLES), 32)
         for step in range(3):
             table = stepper.step(forced["target"][:, step - 1, None] if step else torch.full((3, 1), BOS))[:, 0]
             torch.testing.assert_close(table.exp().sum(-1), torch.ones(3))
@@ -65,11 +62,11 @@ def test_stepwise_distribution_sums_to_one_and_agrees_with_the_loss(options):
 
 
 def test_changed_weights_are_not_served_from_the_prepared_ones():
-    model, other, forced = toy_model().eval(), toy_model(seed=1).eval(), batch(EXAMPLES, VOCABULARY)
+    model, other, forced = toy_model().eval(), toy_model(seed=1).eval(), CODEC.batch(EXAMPLES)
     with torch.no_grad():
         model(forced)
         model.load_state_dict(other.state_dict())
-        assert torch.equal(model(forced)[0], other(forced)[0])
+        assert torch.equal(model(forced), other(forced))
 
 
 def test_dropout_drops_its_share_evenly_and_keeps_the_mean():
@@ -83,7 +80,7 @@ def test_training_reads_nothing_back_from_the_device_inside_the_time_loop():
     def read_backs(length):
         example = replace(EXAMPLES[0], targets=[["a"] * length])
         with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
-            toy_model()(batch([example], VOCABULARY))[0].sum().backward()
+            toy_model()(CODEC.batch([example])).sum().backward()
         return sum(any(op in event.name for op in ("_local_scalar", "nonzero", "unique")) for event in profile.events())
 
     assert read_backs(2) == read_backs(20) > 0

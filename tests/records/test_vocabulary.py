@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fairseq_t2t.bundle.vocabulary import Counts, counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.codecs.counting import Counts, counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.codecs.words import WordCodec
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.tokens import tokenise
 from fairseq_t2t.tasks.examples import Example
@@ -31,8 +32,8 @@ def test_a_supplied_vocabulary_replaces_the_counted_one(counts, tmp_path):
 
 def test_an_unknown_field_is_left_out_unless_it_is_all_there_is(counts):
     vocabulary = counted_vocabulary(counts, 100, 0, False)
-    assert vocabulary.readable(Example(["name", "new"], [["a"], ["b"]])).fields == ["name"]
-    assert vocabulary.readable(Example(["new"], [["b"]])).fields == ["new"]
+    assert WordCodec(vocabulary).readable(Example(["name", "new"], [["a"], ["b"]])).fields == ["name"]
+    assert WordCodec(vocabulary).readable(Example(["new"], [["b"]])).fields == ["new"]
 
 
 def test_vectors_prefer_a_words_own_case(tmp_path):

@@ -1,12 +1,13 @@
 import os
-from types import SimpleNamespace
 
 import pytest
-from fairseq.tasks import TASK_REGISTRY
 
-from fairseq_t2t.records import warnings as doubts
+from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.records import warnings
 from fairseq_t2t.records.shares import Shares
+from fairseq_t2t.tasks.tables import TableOptions, TableToText
 from fairseq_t2t.training import cache
+from fairseq_t2t.training.splits import SplitLoader
 from tests.toy import write_csv
 
 
@@ -17,8 +18,8 @@ def rows(tmp_path, monkeypatch):
     write_csv(tmp_path / "data/train.csv", [{"name": f"N{i} x", "text": f"N{i} x is here."} for i in range(50)])
 
     def load(folder=tmp_path / "cache", **options):
-        cfg = SimpleNamespace(data=str(tmp_path / "data"), cache_dir=str(folder), **options)
-        return TASK_REGISTRY["table_to_text"](cfg).splits(Shares()).rows("train", repair=True)
+        cfg = TableOptions(data=str(tmp_path / "data"), cache_dir=str(folder), **options)
+        return SplitLoader(Viewer(TableToText, cfg), Shares()).rows("train")
 
     return load
 
@@ -35,7 +36,7 @@ def test_a_second_run_repeats_the_readers_warnings(rows, tmp_path, monkeypatch, 
     path = tmp_path / "data/train.csv"
     path.write_text("Our shops\n" + path.read_text())
     rows()
-    doubts._log_once.cache_clear()  # As in a new process.
+    warnings._log_once.cache_clear()  # As in a new process.
     monkeypatch.setattr(cache, "_write", None)
     rows()
     assert caplog.text.count("row 2 is taken as the header") == 2

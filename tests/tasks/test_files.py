@@ -37,8 +37,8 @@ def held_out(fairseq, shops, path, flags=""):
 
 def test_a_second_column_of_texts_is_trained_on_and_is_no_input(shops):
     task = fairseq_t2t.load(shops.path).task
-    assert task.vocabulary.seen_fields - {""} == {"name", "year"}
-    assert task.stored["rows"] == 160 and "began" in task.vocabulary.words
+    assert task.manifest.vocabulary.seen_fields - {""} == {"name", "year"}
+    assert task.manifest.rows == 160 and "began" in task.manifest.vocabulary.words
 
 
 def test_line_breaks_are_kept_in_python_and_files_and_not_on_printed_lines(shops, fairseq, tmp_path, capsys):

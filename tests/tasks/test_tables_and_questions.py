@@ -10,8 +10,7 @@ from fairseq.tasks import TASK_REGISTRY
 
 import fairseq_t2t
 from fairseq_t2t import InputError
-from fairseq_t2t.bundle.files import read_checkpoint
-from tests.toy import ADAM, ROOT, TINY, lines, read_csv, shell, write_csv
+from tests.toy import ADAM, ROOT, TINY, lines, read_checkpoint, read_csv, shell, write_csv
 
 OWN = ROOT / "examples/own_table"
 PASSAGE = "Ilse Varnok founded Quorrix in 1987."
@@ -136,7 +135,7 @@ def test_pretrained_vectors_are_frozen_or_not_and_not_needed_later(questions, fa
     fairseq(f"train {questions.data} --task question_gen {ADAM} {TINY} {flags} --max-update 2 --save-dir {tmp_path}")
     (tmp_path / "v.txt").unlink()
     model = fairseq_t2t.load(tmp_path / "checkpoint_last.pt")
-    row = model.task.vocabulary.word_ids["founded"]
+    row = model.task.manifest.vocabulary.word_ids["founded"]
     vector = read_checkpoint(tmp_path / "checkpoint_last.pt")["model"]["average.embedder.words.weight"][row]
     torch.testing.assert_close(vector, torch.tensor([1.0, 2, 3]), atol=0.05, rtol=0)
     assert (vector.tolist() == [1, 2, 3]) == frozen

@@ -8,10 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 import fairseq_t2t
-from fairseq_t2t.bundle.files import read_checkpoint
 from fairseq_t2t.cli import main
 from scripts.benchmarks.tables import TABLES, name
-from tests.toy import ADAM, ROOT, TINY, lines, read_csv, write_csv
+from tests.toy import ADAM, ROOT, TINY, lines, read_checkpoint, read_csv, write_csv
 
 JOBS = TABLES["jobs"]
 NEW = [{key: row[key] for key in JOBS.columns} for row in JOBS.rows(20, seed=2)]

@@ -1,12 +1,9 @@
-from types import SimpleNamespace
-
 import pytest
 import torch
 
-from fairseq_t2t.codecs.words import batch
-from fairseq_t2t.host.criterion import CopyCrossEntropy, coverage_loss
 from fairseq_t2t.tasks.examples import Example
-from tests.toy import EXAMPLES, VOCABULARY, toy_model
+from fairseq_t2t.training.loss import coverage_loss, losses
+from tests.toy import CODEC, EXAMPLES, toy_model
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16, torch.float16])
@@ -18,8 +15,7 @@ def test_loss_and_gradients_are_finite_with_a_saturated_gate(bias, precision):
     if precision == torch.float16:
         model.half()
     copy_only_and_vocabulary_only = Example(["name"], [["Quorrix"]], targets=[["Quorrix", "a"]])
-    criterion = CopyCrossEntropy(SimpleNamespace(), sentence_avg=False, coverage_weight=1.0)
-    loss, _, _ = criterion(model, batch([copy_only_and_vocabulary_only, EXAMPLES[0]], VOCABULARY))
+    loss, _ = losses(model, CODEC.batch([copy_only_and_vocabulary_only, EXAMPLES[0]]), coverage_weight=1.0)
     loss.backward()
     assert 90 < loss < 2000
     assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
@@ -27,16 +23,14 @@ def test_loss_and_gradients_are_finite_with_a_saturated_gate(bias, precision):
 
 
 def test_coverage_loss_counts_only_attention_paid_again():
-    def loss(steps, real):
-        return coverage_loss(torch.tensor(steps).float()[:, None], torch.tensor(real)[:, None]).item()
-
-    assert loss([[1, 0], [0, 1]], [True, True]) == 0
-    assert loss([[1, 0], [1, 0]], [True, True]) == 1
-    assert loss([[1, 0], [1, 0], [1, 0]], [True, True, False]) == 1
+    assert coverage_loss(torch.tensor([[[1.0, 0], [0, 1]]])) == 0
+    assert coverage_loss(torch.tensor([[[1.0, 0], [1, 0]]])) == 1
+    model = toy_model()
+    together, *alone = (losses(model, CODEC.batch(rows), 1.0)[0] for rows in (EXAMPLES, EXAMPLES[:1], EXAMPLES[1:]))
+    torch.testing.assert_close(together, sum(alone))  # Padding pays none.
 
 
 def test_a_forced_copy_counts_only_its_own_position():
     model, example = toy_model(), Example(["name"], [["a", "a"]], targets=[["a"]])
-    log_probs, decoded = model(batch([example], VOCABULARY, [[1]]))
-    expected = torch.nn.functional.logsigmoid(-decoded.gate[0, 0, 0]) + decoded.attention[0, 0, 0, 1]
-    torch.testing.assert_close(log_probs[0, 0], expected)
+    traced = model(CODEC.batch([example], [[1]]), trace=True)
+    torch.testing.assert_close(traced.log_probs[0, 0].exp(), traced.copying[0, 0, 1])

@@ -6,9 +6,8 @@ from fairseq.optim import build_optimizer
 from fairseq.optim.lr_scheduler import build_lr_scheduler
 
 from fairseq_t2t import InputError
-from fairseq_t2t.bundle.files import read_checkpoint
-from fairseq_t2t.tasks.training_hooks import TrainingHooks
-from tests.toy import ROOT, TINY, read_csv, shell, write_csv
+from fairseq_t2t.host.task import TextTask
+from tests.toy import ROOT, TINY, read_checkpoint, read_csv, shell, write_csv
 
 SHORT = f"--task e2e_nlg --arch lstm_copy {TINY} --max-len-b 4 --beam 1 --no-blanks"
 TRANSFORMER = "--task e2e_nlg --arch transformer_copy --no-blanks"
@@ -38,11 +37,11 @@ def test_the_shortest_command_stops_when_validation_levels_off_and_keeps_two_che
     scores = iter([9, 5, 4.99, 4.98, 4, 3.99, 4.1, 3.98, 1])  # Gains of under 1% do not count.
 
     def post_validate(task, model, stats, meters):
-        stats[task.run.checkpoint.best_checkpoint_metric] = next(scores)
+        stats[task.whole.checkpoint.best_checkpoint_metric] = next(scores)
         stock(task, model, stats, meters)
 
-    stock = TrainingHooks.post_validate
-    monkeypatch.setattr(TrainingHooks, "post_validate", post_validate)
+    stock = TextTask.post_validate
+    monkeypatch.setattr(TextTask, "post_validate", post_validate)
     monkeypatch.setattr("fairseq_t2t.host.defaults._GAP", 1)
     write_csv(data / "train.csv", read_csv(data / "train.csv")[:8])
     line = f"train {data} {SHORT} --save-dir {data}/run"

@@ -4,14 +4,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 import fairseq_t2t
 from fairseq_t2t import InputError
-from fairseq_t2t.training.optimisers import Halving
-from fairseq_t2t.training.parent import Origin
+from fairseq_t2t.bundle.manifest import Halving
+from fairseq_t2t.training.parent import Parent
 from tests.toy import ADAM, BASE, ROOT, TINY, lines, read_csv, shell, toy_model, write_csv
 
 
@@ -44,7 +45,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(train, flags):
 def test_the_rate_halves_only_after_falls_in_a_row():
     halving, scales = Halving(), []
     for bleu in (50, 49, 51, 50, 49, 48, 47):
-        halving.observe(bleu, 2)
+        halving = halving.after(bleu, 2)
         scales.append(halving.scale)
     assert scales == [1, 1, 1, 1, 0.5, 0.5, 0.25]
 
@@ -139,9 +140,9 @@ def test_a_run_never_overwrites_checkpoints_that_it_does_not_resume(train, data,
 def test_a_plugins_option_is_checked_even_if_it_ends_like_a_free_one():
     model = toy_model()
     model.cfg.attention_dropout = 0.1
-    origin = Origin("a.pt", {"cfg": {"model": {"_name": "lstm_copy", "attention_dropout": 0.2}}}, resumed=True)
+    file = SimpleNamespace(path="a.pt", cfg={"model": {"attention_dropout": 0.2}})
     with pytest.raises(InputError, match="--attention-dropout"):
-        origin.check_same_model(model)
+        Parent(file, type(model), resumed=True).check_same_model(type(model), model.cfg)
 
 
 def test_resuming_with_other_words_of_the_same_number_is_refused(train, data):

@@ -11,9 +11,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from fairseq_t2t.scoring.facts.evidence import MIN_GAIN, SYNONYM, Candidate, Evidence, gain
-from fairseq_t2t.scoring.facts.lexicon import VERBATIM, Cue
 from fairseq_t2t.scoring.facts.ngrams import MAX_UNITS, MIN_COUNT, Ints
-from fairseq_t2t.scoring.facts.pairs import Pair
+from fairseq_t2t.scoring.facts.pairs import VERBATIM, Cue, Pair
 from fairseq_t2t.scoring.facts.words import MARKS, Phrase, split_words
 
 _SURE = 0.85  # The precision at which a phrase means its values wherever it stands.

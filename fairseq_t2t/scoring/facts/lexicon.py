@@ -8,23 +8,13 @@ from typing import Any, NamedTuple
 
 from fairseq_t2t.records.hiding import hidden, is_hidden
 from fairseq_t2t.scoring.facts.languages import Language
-from fairseq_t2t.scoring.facts.pairs import Fact, Pair, read_facts, write_facts
+from fairseq_t2t.scoring.facts.pairs import VERBATIM, Cue, Fact, Pair, read_facts, write_facts
 from fairseq_t2t.scoring.facts.polarity import Polarity, describe_mention, lean, learn_polarity
 from fairseq_t2t.scoring.facts.regression import Features, readable
 from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Phrase, PhraseFinder, Span, find_phrase, is_number
 
-VERBATIM = 0.97  # A field that this share of texts spell out has no paraphrases.
 _MARGIN = 1.0  # The log-odds against the record's value at which a switch is wrong.
 _COMMON = 0.3  # A value may lose the words that this share of texts hold, such as an article.
-
-
-class Cue(NamedTuple):
-    """What a phrase means."""
-
-    facts: frozenset[int]
-    """It states whichever of these the record holds."""
-    field: str
-    """If the record holds none of them, this field is wrong or added. Empty for a phrase with other uses."""
 
 
 class Switch(NamedTuple):

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from fairseq_t2t.bundle.files import open_model_file
+from fairseq_t2t.records.corpus import find_split
 from fairseq_t2t.records.fields import listed_names
+from fairseq_t2t.records.schemas import detect_schema
 from fairseq_t2t.scoring.facts.checker import FactChecker
 
 MODEL_SUFFIXES = (".pt", ".safetensors")
@@ -12,16 +15,10 @@ def load_checker(path: str | Path, target_field: str | None = None, encoding: st
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
     path = Path(path)
     if path.suffix.lower() in MODEL_SUFFIXES:
-        from fairseq_t2t.bundle.files import read_checkpoint
-
-        state = read_checkpoint(path)["task_state"]
-        checker, options = FactChecker.from_state(state["facts"]), state.get("options", {})
-        checker.target_field = options.get("target_field")
-        return checker.ignoring(listed_names(options.get("ignore_fields", "")))
-
-    from fairseq_t2t.records.corpus import find_split
-    from fairseq_t2t.records.schemas import detect_schema
-
+        manifest = open_model_file(path).manifest
+        checker = FactChecker.from_state(manifest.facts)
+        checker.target_field = str(manifest.options.get("target_field", "")) or None
+        return checker.ignoring(listed_names(str(manifest.options.get("ignore_fields", ""))))
     if path.is_dir():
         split = find_split(path, "train")
         return FactChecker.learn(split.read(detect_schema(split.files[0], target_field, encoding), need_target=True))

@@ -11,6 +11,7 @@ from fairseq_t2t.scoring.facts.words import Phrase, split_value, split_words
 Fact = tuple[str, Phrase]
 """A field with its value, or with one element of its list."""
 
+VERBATIM = 0.97  # A field that this share of texts spell out has no paraphrases.
 MAX_CHARACTERS = 9_000_000
 MAX_TEXT_WORDS = 5000
 _FIELD_COST = 6  # In characters, so that tables of many short cells are bounded too.
@@ -30,6 +31,15 @@ def is_too_long(text: str) -> bool:
 
 def list_facts(fields: Fields) -> tuple[Fact, ...]:
     return tuple((field, element) for field, value in fields for element in split_value(value))
+
+
+class Cue(NamedTuple):
+    """What a phrase means."""
+
+    facts: frozenset[int]
+    """It states whichever of these the record holds."""
+    field: str
+    """If the record holds none of them, this field is wrong or added. Empty for a phrase with other uses."""
 
 
 def write_facts(facts: Iterable[Fact]) -> list[list[str]]:

@@ -1,12 +1,10 @@
-"""How `fairseq-train` behaves for our tasks: its options, what it resumes, and its speed."""
+"""How `fairseq-train` behaves for our tasks: its options, its files and its patience."""
 
-import ctypes
-import platform
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 from fairseq import checkpoint_utils, trainer
+from fairseq.dataclass.configs import FairseqConfig
 from fairseq.file_io import PathManager
 from fairseq.logging import progress_bar
 
@@ -14,11 +12,12 @@ from fairseq_t2t.errors import InputError
 from fairseq_t2t.host import model_files
 from fairseq_t2t.host.commands import command_module
 from fairseq_t2t.host.optimisers import PLATEAU
-from fairseq_t2t.host.processes import on_cuda
+from fairseq_t2t.host.process import tune_memory
+from fairseq_t2t.host.ranks import on_cuda
 from fairseq_t2t.host.run_options import given_options, set_component, set_options
 from fairseq_t2t.options import flag
 
-_LAST = "checkpoint_last.pt"
+LAST = "checkpoint_last.pt"
 _LOGGERS = {
     "tensorboard_logdir": ("SummaryWriter", "tensorboardX"),
     "wandb_project": ("wandb", "wandb"),
@@ -28,16 +27,10 @@ _LOGGERS = {
 """For each flag, what fairseq imports for it, and from which package. Without that, it would log nothing."""
 
 
-def before_training(cfg: Any) -> None:
-    """Settle what fairseq reads before it makes the task."""
-    cfg.checkpoint.write_checkpoints_asynchronously = False  # That way writes only the first of a checkpoint's names.
-    if cfg.dataset.max_tokens is None:
-        cfg.dataset.batch_size = cfg.dataset.batch_size or 0  # It is chosen once the data has been read.
-
-
-def adapt_training(cfg: Any) -> None:
+def adapt_training(cfg: FairseqConfig) -> None:
     """Settle fairseq's own options for a training run of ours, from a command line or from hydra."""
     _check_options(cfg)
+    cfg.checkpoint.write_checkpoints_asynchronously = False  # That way writes only the first of a checkpoint's names.
     cfg.dataset.ignore_unused_valid_subsets = True  # fairseq's search for them fails when DATA is one file.
     cfg.ema.store_ema = False  # The model holds the average already.
     cfg.common.fp16_no_flatten_grads = True  # Flattening needs a GPU, and an optimiser that allows it.
@@ -51,14 +44,10 @@ def adapt_training(cfg: Any) -> None:
     trainer.NanDetector = nullcontext  # It fails on our layers' outputs, which would hide the error that it follows.
     checkpoint_utils.torch_persistent_save = _save
     PathManager.copy = staticmethod(model_files.copy)
-    if platform.libc_ver()[0] == "glibc":
-        # It hands large blocks back to the kernel, so each update would fault its gradients' pages in again.
-        m_trim_threshold, m_mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(m_trim_threshold, 2**31 - 1)
-        ctypes.CDLL(None).mallopt(m_mmap_max, 0)
+    tune_memory(training=True)
 
 
-def _check_options(cfg: Any) -> None:
+def _check_options(cfg: FairseqConfig) -> None:
     for name, (imported, package) in _LOGGERS.items():
         if cfg.common[name] and getattr(progress_bar, imported) is None:
             raise InputError(f"{flag(name)} needs a package that is missing; run pip install {package}")
@@ -68,17 +57,8 @@ def _check_options(cfg: Any) -> None:
         raise InputError("--valid-subset cannot name the training split; fairseq-validate can score it afterwards")
     if cfg.common.fp16 and cfg.common.amp:
         raise InputError("--fp16 and --amp are two ways to half precision; give one")
-    if cfg.checkpoint.finetune_from_model and cfg.checkpoint.restore_file != _LAST:
+    if cfg.checkpoint.finetune_from_model and cfg.checkpoint.restore_file != LAST:
         raise InputError("--finetune-from-model and --restore-file both name a start; give one")
-
-
-def checkpoint_to_resume(cfg: Any) -> str | None:
-    """The file that fairseq is about to restore, by its own rules."""
-    suffixed = f"{cfg.checkpoint_suffix or ''}.pt"
-    if cfg.restore_file != _LAST:
-        return cfg.restore_file.replace(".pt", suffixed)
-    last = Path(cfg.save_dir) / _LAST.replace(".pt", suffixed)
-    return str(last) if last.exists() else cfg.continue_once
 
 
 def resume_patience(checkpoint: dict[str, Any]) -> None:

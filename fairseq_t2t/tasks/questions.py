@@ -2,50 +2,48 @@
 
 from dataclasses import dataclass
 
-from fairseq.tasks import register_task
-
 from fairseq_t2t.options import option
 from fairseq_t2t.records.passages import answer_sentence
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.schemas import QuestionSchema
 from fairseq_t2t.records.tokens import spans, tokenise
-from fairseq_t2t.tasks.base import TextTask
+from fairseq_t2t.tasks.base import Task
 from fairseq_t2t.tasks.examples import MAX_WORDS, Example, Feature, Place, check_length
-from fairseq_t2t.tasks.options import TextTaskConfig
+from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.tasks.search import Search
 
 
 @dataclass
-class QuestionGenConfig(TextTaskConfig):
+class QuestionOptions(TaskOptions):
     max_source_words: int = option(100, "the window around the answer, in tokens", least=1, most=MAX_WORDS)
     passage: str = option(
         "sentence", "what the model reads: the answer's sentence, or all", choices=("sentence", "whole")
     )
 
 
-@register_task("question_gen", dataclass=QuestionGenConfig)
-class QuestionGenTask(TextTask):
+class QuestionGen(Task[QuestionOptions]):
+    options = QuestionOptions
     features = (Feature("answer", 32),)
-    stored_options = (*TextTask.stored_options, "passage")
+    stored_options = (*Task.stored_options, "passage")
     default_search = Search(no_repeat_ngram_size=3)
 
     @classmethod
-    def schema(cls, cfg: QuestionGenConfig) -> QuestionSchema:
+    def schema(cls, cfg: QuestionOptions) -> QuestionSchema:
         return QuestionSchema()
 
     @classmethod
-    def example(cls, cfg: QuestionGenConfig, record: Record) -> Example:
+    def example(cls, cfg: QuestionOptions, record: Record) -> Example:
         words, word_spans, shortened = cls._window(cfg, record)
         start, end = _answer_span(record)
         inside = ["in" if left < end and right > start else "out" for left, right in word_spans]
         return Example(["context"], [words], {"answer": inside}, shortened=shortened)
 
     @classmethod
-    def places(cls, cfg: QuestionGenConfig, record: Record, example: Example) -> list[Place]:
+    def places(cls, cfg: QuestionOptions, record: Record, example: Example) -> list[Place]:
         return [(0, *span) for span in cls._window(cfg, record)[1]]
 
     @classmethod
-    def _window(cls, cfg: QuestionGenConfig, record: Record) -> tuple[list[str], list[tuple[int, int]], bool]:
+    def _window(cls, cfg: QuestionOptions, record: Record) -> tuple[list[str], list[tuple[int, int]], bool]:
         """The tokens that the model reads, their spans in the context, and whether the limit cut any away.
 
         The window is centred on the answer, and grows past the limit rather than cut it.

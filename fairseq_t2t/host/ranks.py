@@ -4,16 +4,17 @@ import os
 from typing import Any
 
 import torch
+from fairseq.dataclass.configs import FairseqConfig
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.host.run_options import given_options
 
 
-def on_cuda(cfg: Any) -> bool:
+def on_cuda(cfg: FairseqConfig) -> bool:
     return torch.cuda.is_available() and not cfg.common.cpu
 
 
-def plan_processes(cfg: Any) -> None:
+def plan_processes(cfg: FairseqConfig) -> None:
     ranks, given = cfg.distributed_training, given_options(cfg)
     cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True  # Today's torch refuses what fairseq would broadcast.
     if on_cuda(cfg):

@@ -1,0 +1,70 @@
+"""All that a model file holds besides its weights and its architecture's options."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from fairseq_t2t.bundle.vocabulary import Vocabulary
+from fairseq_t2t.records.record import Fields
+from fairseq_t2t.records.shares import Shares
+
+FORMAT = 2
+"""The version of checkpoints and exports alike."""
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """A pretrained network's identity."""
+
+    name: str
+    digest: str
+    """Of its weights."""
+
+
+@dataclass(frozen=True)
+class Halving:
+    """The state of Chen's rule: halve the rate when validation BLEU has fallen several times in a row."""
+
+    scale: float = 1.0
+    falls: int = 0
+    last: float = 0.0
+
+    def after(self, bleu: float, patience: int) -> "Halving":
+        falls = self.falls + 1 if bleu < self.last else 0
+        return Halving(self.scale / 2, 0, bleu) if falls == patience else Halving(self.scale, falls, bleu)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    task: str
+    options: dict[str, object]
+    """The task's `stored_options`."""
+    vocabulary: Vocabulary
+    search: dict[str, bool | int | float]
+    facts: dict[str, object]
+    """The fact check, in its own versioned form."""
+    ema: float
+    """The average's decay, or 0 if the file has one set of weights."""
+    seed: int
+    """With `split_by`, how a single file is split."""
+    data: tuple[str, int, int]
+    """The training examples' digest, and how many words could be generated and embedded by their counts."""
+    rows: int
+    halving: Halving = Halving()
+    split_by: str = "record"
+    validation: dict[str, str] = field(default_factory=dict)
+    """Each validation split's digest."""
+    rehearsed: list[tuple[Fields, str]] | None = None
+    """For a run on corrections, the rows that its parent wrote."""
+    exported_average: bool = False
+    tokeniser: str | None = None
+    """For a model of subwords, as JSON."""
+    backbone: Backbone | None = None
+    t2t_format: int = FORMAT
+
+    @property
+    def shares(self) -> Shares:
+        return Shares(self.seed, self.split_by)
+
+    def state(self) -> dict[str, object]:
+        return msgspec.to_builtins(self)

@@ -1,0 +1,89 @@
+"""Preparing a corpus: from DATA to the examples that a run trains on, and the manifest that its checkpoints hold."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from fairseq_t2t.bundle.manifest import Manifest
+from fairseq_t2t.bundle.vocabulary import SPECIALS
+from fairseq_t2t.codecs.counting import counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.decoding.trained import TrainedTask
+from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.tasks.base import Task
+from fairseq_t2t.tasks.options import TaskOptions
+from fairseq_t2t.tasks.search import STORED_NUMBERS, STORED_OWN
+from fairseq_t2t.training.cache import CachedSplit
+from fairseq_t2t.training.parent import Parent
+from fairseq_t2t.training.rehearsal import recall
+from fairseq_t2t.training.splits import SplitLoader, shares_for
+from fairseq_t2t.training.swapping import Swapper
+
+logger = logging.getLogger(__name__)
+
+_KEPT = ("whole_runs", "no_blanks")  # A run of format 1 goes on as it began.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the trainer's options say."""
+
+    task: str
+    subset: str
+    ema: float
+    parent: Parent | None = None
+    new_data: bool = False
+    """Whether a resumed run may go on with other data."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    task: TrainedTask
+    split: CachedSplit
+    swapper: Swapper
+
+
+def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus:
+    parent, stored = plan.parent, plan.parent.file.manifest if plan.parent else None
+    if stored and parent and parent.resumed:
+        options = replace(options, **{name: True for name in _KEPT if stored.options.get(name)})  # type: ignore[arg-type]
+    splits = SplitLoader(Viewer(kind, options), shares_for(options, stored))
+    checker, rehearsed = recall(splits.viewer, plan.task, parent, partial(splits.sample, plan.subset))
+    split = splits.rows(plan.subset, checker, rehearsed)
+    index = split.index
+    if options.vocabulary:
+        vocabulary = supplied_vocabulary(Path(options.vocabulary), index.counts)
+    else:
+        vocabulary = counted_vocabulary(
+            index.counts, options.max_words, options.min_count, options.generate_copied_words
+        )
+    search = options.search(kind.default_search)
+    search = search.changed(max_len_b=options.search_max_len_b or max(search.max_len_b, 2 * max(index.target_lengths)))
+    manifest = Manifest(
+        task=plan.task,
+        options={name: getattr(options, name) for name in kind.stored_options},
+        vocabulary=vocabulary,
+        search={name: getattr(search, name) for name in STORED_NUMBERS + STORED_OWN},
+        facts=index.learned or {},
+        ema=plan.ema,
+        seed=splits.shares.seed,
+        split_by=splits.shares.by,
+        data=(index.digest, vocabulary.outputs, len(vocabulary.words)),
+        rows=len(split) - index.blanked,
+        rehearsed=[(row.fields, row.target or "") for row in rehearsed] if checker else None,
+    )
+    task = TrainedTask(kind, options, _continued(manifest, parent, plan.new_data) if parent else manifest)
+    task.notices.shortened(index.shortened)
+    vocabulary = task.manifest.vocabulary
+    logger.info(f"{len(split):,} training rows; {len(vocabulary.words):,} words, {vocabulary.outputs:,} to generate")
+    rates = options.swap_rate, options.hide_rate, not options.no_forced_copy
+    return Corpus(task, split, Swapper(index.counts.copy_rates(), vocabulary.words[len(SPECIALS) :], *rates))
+
+
+def _continued(manifest: Manifest, parent: Parent, new_data: bool) -> Manifest:
+    stored = parent.file.manifest
+    if not parent.resumed:
+        return replace(manifest, vocabulary=stored.vocabulary.extended(manifest.vocabulary))
+    if not new_data:
+        parent.check_same_data(manifest.data, manifest.vocabulary)
+    return replace(manifest, vocabulary=stored.vocabulary, halving=stored.halving, validation=stored.validation)
