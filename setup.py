@@ -39,10 +39,12 @@ setup(
         "nltk",
         "numpy",
         "openpyxl",
+        "pooch",
         "rapidfuzz",
         "regex",
         "rouge-score",
         "sacrebleu>=2.4",
+        "sacremoses>=0.2,<0.3",  # records/sentences.py reads the module that holds its lists.
         "safetensors",
         "tqdm",
         "webencodings",

@@ -6,32 +6,11 @@ from collections.abc import Iterator
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.fields import compose
 from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.sentences import sentence_spans
 from fairseq_t2t.records.warnings import warn_once
 
 _OFFSET_SLACK = 2
 """Offsets that count from 1, or that include a space before the answer, still choose the right occurrence."""
-
-_SENTENCE_END = re.compile(
-    r"""(?<![.!?…]) ([.!?…]+) (?: ["'”’»)\]] | \[[^\[\]]{1,20}\] | \ (?:''|-rrb-)(?!\S) )* (?=\s)
-      | [。！？][」』”）]* | \n[^\S\n]*\n""",
-    re.VERBOSE,
-)
-_LAST_WORD = re.compile(r"[\w.]*$")
-_NEXT_WORD = re.compile(r"""\s*["'`“‘«(\[¿¡]*\s?(\w*)(\.?)""")
-_BEFORE_NAMES = re.compile(
-    r"Mrs?|Ms|Messrs|Dr|Prof|Rev|Fr|Hon|Ste?|Mt|Ft|Gen|Col|Maj|Capt|Lt|Sgt|Adm|Brig|Cmdr|Gov|Sen|Rep|Pres"
-    r"|vs?|cf|e\.g|i\.e|viz"
-)
-_ABBREVIATION = re.compile(
-    r"(?:[^\W\d]{1,2}\.)*[^\W\d]|jr|sr|inc|ltd|co|corp|bros|dept|univ|ave|blvd|rd|etc|al|nos?|vols?|pp|fig|ch|op"
-    r"|ca|approx|est|fl|eds?|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec",
-    re.IGNORECASE,
-)
-"""Initials and abbreviations. They end a sentence only before a word that often opens one."""
-_OPENER = re.compile(
-    r"An?|After|Although|A[st]|But|By|During|For|Her?|His|However|I[fnt]?|Its|Many|Most|On|She|Since|Some|That|The"
-    r"|Their|There|These|They|This|Those|We|When|While|With"
-)
 
 
 def locate_answer(context: str, answer: str, offset: str, place: str) -> tuple[str, int, int]:
@@ -96,31 +75,7 @@ def answer_sentence(record: Record) -> tuple[int, int]:
     """The character span of the sentence, or the run of sentences, that holds the whole answer."""
     (_, context), (_, answer) = record.fields
     assert record.answer_start is not None, "only question records have an answer"
-    start, end = 0, len(context)
-    for boundary in _sentence_ends(context):
-        if boundary <= record.answer_start:
-            start = boundary
-        elif boundary >= record.answer_start + len(answer):
-            end = boundary
-            break
-    sentence = context[start:end]
-    return end - len(sentence.lstrip()), start + len(sentence.rstrip())
-
-
-def _sentence_ends(text: str) -> Iterator[int]:
-    cased = not text.islower()
-    for mark in _SENTENCE_END.finditer(text):
-        if not mark[1] or _ends_sentence(text, mark, cased):
-            yield mark.end()
-
-
-def _ends_sentence(text: str, mark: re.Match[str], cased: bool) -> bool:
-    following, dotted = _NEXT_WORD.match(text, mark.end()).groups()  # type: ignore[union-attr]
-    if not following or (cased and following.islower()):
-        return False
-    if mark[0] != ".":
-        return True
-    word = _LAST_WORD.search(text[max(0, mark.start() - 12) : mark.start()])[0]  # type: ignore[index]
-    if _BEFORE_NAMES.fullmatch(word) or (not cased and _BEFORE_NAMES.fullmatch(word.title())):
-        return False
-    return not _ABBREVIATION.fullmatch(word) or (bool(_OPENER.fullmatch(following)) and not dotted)
+    first, last = record.answer_start, record.answer_start + len(answer)
+    spans = sentence_spans(context)
+    start, end = next(span for span in spans if span[1] > first)
+    return start, end if end >= last else next(end for _, end in spans if end >= last)
