@@ -2,13 +2,12 @@
 
     python scripts/download.py e2e viggo --to data
 
-Needs only the standard library. docs/corpora.md lists the corpora.
+docs/corpora.md lists the corpora.
 """
 
 import argparse
 import hashlib
 import json
-import shutil
 import sys
 import tempfile
 import zipfile
@@ -17,16 +16,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
-from urllib.request import urlopen
+from urllib.request import urlretrieve
 
-TIMEOUT_SECONDS = 60
+import pooch
+
+from fairseq_t2t.errors import InputError
+
 GITHUB = "https://raw.githubusercontent.com"
-
-
-class DownloadError(Exception):
-    """A fault whose message names the place, the cause and the cure."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,8 @@ class Corpus:
     """Addresses with their checksums: a SHA-256, or `git:` and the file's id in its makers' repository."""
     unpack: Callable[[Sequence[Path], Path], None] | None = None
     """Makes the corpus's folder from the downloaded files. Without it, they are kept as they are."""
+    contents: str | None = None
+    """The finished folder's checksum, for an archive that GitHub packs on request and whose own bytes may change."""
 
 
 def under(base: str, files: Mapping[str, str]) -> dict[str, str]:
@@ -44,21 +43,15 @@ def under(base: str, files: Mapping[str, str]) -> dict[str, str]:
 
 
 def unzip(members: Sequence[str], parts: Sequence[Path], folder: Path) -> None:
-    """Join the parts of an archive and copy out the members whose paths end as given.
-
-    The archive never chooses where or what we write: each member becomes a plain file with the name that we asked for.
-    """
+    """Join the parts of an archive, unpack it in the scratch folder, and keep what has a path that ends as given."""
     with parts[0].open("ab") as whole:
-        for part in parts[1:]:
-            with part.open("rb") as file:
-                shutil.copyfileobj(file, whole)
-    with zipfile.ZipFile(parts[0]) as archive:
-        for member in members:
-            found = [name for name in archive.namelist() if PurePosixPath(name).match(member)]
-            if len(found) != 1:
-                raise ValueError(f"expected one {member} in the archive and found {len(found)}")
-            with archive.open(found[0]) as packed, (folder / PurePosixPath(member).name).open("wb") as file:
-                shutil.copyfileobj(packed, file)
+        whole.writelines(part.read_bytes() for part in parts[1:])
+    pooch.Unzip(extract_dir="unpacked")(str(parts[0]), "download", None)
+    for member in members:
+        found = list(parts[0].with_name("unpacked").rglob(member))
+        if len(found) != 1:
+            raise ValueError(f"expected one {member} in the archive and found {len(found)}")
+        found[0].replace(folder / found[0].name)
 
 
 def wikitabletext_row(line: str) -> dict[str, str]:
@@ -80,6 +73,16 @@ def convert_wikitabletext(files: Sequence[Path], folder: Path) -> None:
             output.writelines(json.dumps(wikitabletext_row(line), ensure_ascii=False) + "\n" for line in lines)
 
 
+WIKIBIO_PARTS = """
+    81bee223780f07a407e702b12aeda1f9916b5531 b13639cb6d9d1eaa2cc78c1484ef101302609e30
+    3b35dd69c1e2269c08919a61affab451212107ad 13fd8f09dddca04c29acba418cd22dda5d05edae
+    bd3abaae0dc96c8a655c9508c8ab8054daf6bd3e b44306d1e619679ec55f801fb2b85e921de26b23
+    1160dd084ac51d7127baaec9f0a0f4de82b29193 a5042ba2ae73f7c5b97ac8bbcb9d9dd3f070d277
+    818c99fa386cd1e22df51262a2d8695757c5ca17 49bfa16179e53a5e1c0ee1a9b157e76027797986
+    3ab26c36dd8bbe996275d275acbfad8fb9fdf157 dad61932b158e786d914283702eeb84ffc7716ef
+    e3ad19dc0047bba143868912cc7dc93f90277468 ebeef12b9c8a5366047ca9bf2d7b6f4b1083aeac
+    8b3bd706b38a00121b3a691456555a9f78012c42 068dfc4fb3c58d6d02df6a5b04cf6fffb6f1738d
+"""
 WIKIBIO_KINDS = ("box", "sent", "nb", "title", "id", "url", "contributors")
 ZHOU_STEMS = ("train/train.txt", "dev/dev.txt.shuffle.dev", "test/dev.txt.shuffle.test")
 CORPORA = {
@@ -125,24 +128,7 @@ CORPORA = {
         "CC BY-SA 3.0",
         under(
             f"{GITHUB}/DavidGrangier/wikipedia-biography-dataset/d0d6c789815142dcfb88a97f9fe9ed3dcd02ffcd",
-            {
-                "wikipedia-biography-dataset.z00": "git:81bee223780f07a407e702b12aeda1f9916b5531",
-                "wikipedia-biography-dataset.z01": "git:b13639cb6d9d1eaa2cc78c1484ef101302609e30",
-                "wikipedia-biography-dataset.z02": "git:3b35dd69c1e2269c08919a61affab451212107ad",
-                "wikipedia-biography-dataset.z03": "git:13fd8f09dddca04c29acba418cd22dda5d05edae",
-                "wikipedia-biography-dataset.z04": "git:bd3abaae0dc96c8a655c9508c8ab8054daf6bd3e",
-                "wikipedia-biography-dataset.z05": "git:b44306d1e619679ec55f801fb2b85e921de26b23",
-                "wikipedia-biography-dataset.z06": "git:1160dd084ac51d7127baaec9f0a0f4de82b29193",
-                "wikipedia-biography-dataset.z07": "git:a5042ba2ae73f7c5b97ac8bbcb9d9dd3f070d277",
-                "wikipedia-biography-dataset.z08": "git:818c99fa386cd1e22df51262a2d8695757c5ca17",
-                "wikipedia-biography-dataset.z09": "git:49bfa16179e53a5e1c0ee1a9b157e76027797986",
-                "wikipedia-biography-dataset.z10": "git:3ab26c36dd8bbe996275d275acbfad8fb9fdf157",
-                "wikipedia-biography-dataset.z11": "git:dad61932b158e786d914283702eeb84ffc7716ef",
-                "wikipedia-biography-dataset.z12": "git:e3ad19dc0047bba143868912cc7dc93f90277468",
-                "wikipedia-biography-dataset.z13": "git:ebeef12b9c8a5366047ca9bf2d7b6f4b1083aeac",
-                "wikipedia-biography-dataset.z14": "git:8b3bd706b38a00121b3a691456555a9f78012c42",
-                "wikipedia-biography-dataset.z15": "git:068dfc4fb3c58d6d02df6a5b04cf6fffb6f1738d",
-            },
+            {f"wikipedia-biography-dataset.z{i:02}": f"git:{blob}" for i, blob in enumerate(WIKIBIO_PARTS.split())},
         ),
         partial(unzip, [f"{split}.{kind}" for split in ("train", "valid", "test") for kind in WIKIBIO_KINDS]),
     ),
@@ -158,6 +144,13 @@ CORPORA = {
             },
         ),
         convert_wikitabletext,
+    ),
+    "webnlg": Corpus(
+        "Gardent et al. 2017",
+        "CC BY-NC-SA 4.0",
+        {"https://github.com/fuzihaofzh/webnlg-dataset/archive/1c777e22cc3f3f8c50ecd791c72756a53663cea8.zip": None},
+        partial(unzip, [f"webnlg_challenge_2017/{split}" for split in ("train", "dev", "test")]),
+        "f4d18d93c4d6ed346301bf258681e6a82ade5d9490682315042be37ce6a6313c",
     ),
     "squad": Corpus(
         "Rajpurkar et al. 2016, with the split of Du, Shao and Cardie 2017",
@@ -198,32 +191,26 @@ CORPORA = {
 }
 
 
-def checksum_of(path: Path, git: bool) -> str:
-    digest = hashlib.sha1(b"blob %d\0" % path.stat().st_size) if git else hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return ("git:" if git else "") + digest.hexdigest()
+def folder_checksum(folder: Path) -> str:
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return hashlib.sha256("".join(f"{pooch.file_hash(folder / n)}  {n}\n" for n in names).encode()).hexdigest()
 
 
 def fetch(url: str, path: Path, checksum: str | None) -> None:
+    print(f"  {url}", flush=True)
+    git = checksum and checksum.startswith("git:")  # pooch knows neither git's ids nor file: addresses.
+    web = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16, timeout=60)
+    downloader = (lambda url, file, _: urlretrieve(url, file)) if url.startswith("file:") else web
     try:
-        with urlopen(url, timeout=TIMEOUT_SECONDS) as response, path.open("wb") as file:
-            size = response.headers.get("Content-Length")
-            print(f"  {url}" + (f" ({int(size) / 1e6:.1f} MB)" if size else ""), flush=True)
-            shutil.copyfileobj(response, file)
-            if size and file.tell() != int(size):
-                raise ValueError(f"the transfer stopped after {file.tell()} of {size} bytes")
-    except (OSError, HTTPException, ValueError) as error:
-        raise DownloadError(f"{url}: cannot download ({error}); try again, or use --mirror") from error
-    found = checksum_of(path, git=(checksum or "").startswith("git:"))
-    if checksum is None:
-        print(f"  No checksum is known for {path.name}; this copy's SHA-256 is {found}")
-    elif found != checksum:
-        raise DownloadError(
-            f"{url}: the checksum is {found}, not {checksum}, so the file is damaged or has changed; "
-            "try again, or use --mirror"
-        )
+        pooch.retrieve(url, None if git else checksum, path.name, path.parent, downloader=downloader)
+        if (
+            git
+            and checksum != "git:" + hashlib.sha1(b"blob %d\0" % path.stat().st_size + path.read_bytes()).hexdigest()
+        ):
+            raise ValueError(f"its id is not {checksum}, so the file is damaged or has changed")
+    except (OSError, ValueError) as error:
+        raise InputError(f"{url}: cannot download ({error}); try again, or use --mirror") from error
+    path.chmod(path.parent.stat().st_mode & 0o666)  # pooch leaves it readable by its owner only.
 
 
 def download(name: str, root: Path, mirror: str | None) -> None:
@@ -234,7 +221,7 @@ def download(name: str, root: Path, mirror: str | None) -> None:
         print(f"  Skipped: {folder} is already there. Remove it to download again.")
         return
     if folder.is_file():
-        raise DownloadError(f"{folder}: a file is in the way; move it, or give another folder to --to")
+        raise InputError(f"{folder}: a file is in the way; move it, or give another folder to --to")
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{name}-", dir=target.parent) as scratch:
@@ -243,11 +230,15 @@ def download(name: str, root: Path, mirror: str | None) -> None:
         paths = [Path(scratch if corpus.unpack else staged, PurePosixPath(url).name) for url in corpus.files]
         for path, (url, checksum) in zip(paths, corpus.files.items(), strict=True):
             fetch(f"{mirror.rstrip('/')}/{name}/{path.name}" if mirror else url, path, checksum)
+            if not checksum and not corpus.contents:
+                print(f"  No checksum is known for {path.name}; this copy's SHA-256 is {pooch.file_hash(path)}")
         try:
             if corpus.unpack:
                 corpus.unpack(paths, staged)
+            if corpus.contents and corpus.contents != folder_checksum(staged):
+                raise ValueError("its files do not match their checksum, so they are damaged or have changed")
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
-            raise DownloadError(f"{paths[0].name}: cannot unpack ({error}); try again, or use --mirror") from error
+            raise InputError(f"{paths[0].name}: cannot unpack ({error}); try again, or use --mirror") from error
         staged.replace(target)
     print(f"  Ready: {folder}")
 
@@ -258,11 +249,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--to", type=Path, required=True, metavar="DIR", help="each corpus goes into DIR/CORPUS")
     parser.add_argument("--mirror", metavar="URL", help="fetch URL/CORPUS/FILE in place of the makers' addresses")
     options = parser.parse_args(arguments)
+    pooch.get_logger().setLevel("WARNING")
     status = 0
     for name in options.corpora:
         try:
             download(name, options.to, options.mirror)
-        except (DownloadError, OSError) as error:
+        except (InputError, OSError) as error:
             cure = "; give --to a writable folder with enough room" if isinstance(error, OSError) else ""
             print(f"error: {name}: {error}{cure}", file=sys.stderr)
             status = 1

@@ -21,6 +21,7 @@ script = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(script)
 
 SPLITS = ("train", "valid", "test")
+WEBNLG = Path(*script.CORPORA["webnlg"].files).name
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -82,6 +83,13 @@ def zipped(members):
     return buffer.getvalue()
 
 
+def webnlg_archive(files):
+    """As GitHub packs a commit, with the repository's other releases beside the challenge."""
+    top = f"webnlg-dataset-{Path(WEBNLG).stem}"
+    members = {f"{top}/webnlg_challenge_2017/{name}": body for name, body in files.items()}
+    return zipped(members | {f"{top}/release_v2/xml/train/other.xml": ""})
+
+
 def meanings(*targets):
     return [f"mr,ref\nname[Quorrix],{target}\n".encode() for target in targets]
 
@@ -109,6 +117,8 @@ def test_plain_files_work_as_data_and_are_credited(name, targets, serve, run, da
     assert_works_as_data(data / name, MeaningSchema())
     assert list(data.iterdir()) == [data / name]
     assert (data / name).stat().st_mode == data.stat().st_mode
+    (data / "plain").touch()
+    assert {path.stat().st_mode for path in (data / name).iterdir()} == {(data / "plain").stat().st_mode}
     assert f"{script.CORPORA[name].credit}. Licence: CC BY-SA 4.0" in capsys.readouterr().out
 
 
@@ -179,13 +189,14 @@ def test_a_corpus_that_is_there_is_skipped_but_an_empty_folder_is_filled(serve, 
     ("name", "files", "withheld", "cause"),
     [
         ("e2e", {}, 0, "404"),
-        ("e2e", {"trainset.csv": b"mr,ref\n"}, 0, "the checksum is"),
-        ("wikibio", {"wikipedia-biography-dataset.z00": b"PK"}, 0, "the checksum is git:"),
-        ("squad-zhou", {"redistribute.zip": b"PK"}, 9, "stopped after 2 of 11 bytes"),
+        ("e2e", {"trainset.csv": b"mr,ref\n"}, 0, "does not match the known hash"),
+        ("wikibio", {"wikipedia-biography-dataset.z00": b"PK"}, 0, "its id is not git:81bee"),
+        ("squad-zhou", {"redistribute.zip": b"PK"}, 9, "2 bytes read, 9 more expected"),
         ("squad-zhou", {"redistribute.zip": b"<html>Moved</html>"}, 0, "not a zip file"),
         ("squad-zhou", {"redistribute.zip": zipped({"README": ""})}, 0, "expected one QG/train/train.txt.source.txt"),
+        ("webnlg", {WEBNLG: webnlg_archive(dict.fromkeys(("train/a", "dev/a", "test/a"), ""))}, 0, "their checksum"),
     ],
-    ids=["missing", "changed", "changed part", "cut short", "web page", "other archive"],
+    ids=["missing", "changed", "changed part", "cut short", "web page", "other archive", "changed contents"],
 )
 def test_a_fault_is_named_leaves_nothing_and_spares_the_next_corpus(
     name, files, withheld, cause, run, server, data, capsys
@@ -201,12 +212,22 @@ def test_a_fault_is_named_leaves_nothing_and_spares_the_next_corpus(
     assert list(data.iterdir()) == [data / "viggo"]
 
 
+def test_a_folder_serves_as_a_mirror(data, tmp_path, capsys):
+    arguments = ["squad-zhou", "--to", str(data), "--mirror", (tmp_path / "my copies").as_uri()]
+    assert script.main(arguments) == 1
+    assert "redistribute.zip: cannot download" in capsys.readouterr().err
+    (tmp_path / "my copies/squad-zhou").mkdir(parents=True)
+    (tmp_path / "my copies/squad-zhou/redistribute.zip").write_bytes(zipped(zhou_members()))
+    assert script.main(arguments) == 0
+    assert_works_as_data(data / "squad-zhou", QuestionSchema())
+
+
 def test_an_interrupted_download_leaves_nothing(serve, run, data, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
     serve("viggo", *meanings(*SPLITS))
-    monkeypatch.setattr(script.shutil, "copyfileobj", interrupt)
+    monkeypatch.setattr(script.pooch.HTTPDownloader, "__call__", interrupt)
     assert run("viggo") == 130
     assert not list(data.iterdir())
 
@@ -225,3 +246,14 @@ def test_the_real_files_match_their_checksums(name, corpora, run, server, data):
         server.files[f"/{name}/{path.name.removesuffix('.gz')}"] = body
     assert run(name) == 0
     assert len(list(find_split(data / name, "test").read(MeaningSchema()))) == 4693
+
+
+def test_the_real_webnlg_matches_its_checksum_and_keeps_its_folders(corpora, run, server, data, capsys):
+    files = {}
+    for path in (corpora / "webnlg").rglob("*.xml*"):
+        body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        files[path.relative_to(corpora / "webnlg").as_posix().removesuffix(".gz")] = body
+    server.files[f"/webnlg/{WEBNLG}"] = webnlg_archive(files)
+    assert run("webnlg") == 0
+    assert {path.relative_to(data / "webnlg").as_posix(): path.read_bytes() for path in data.rglob("*.xml")} == files
+    assert "No checksum" not in capsys.readouterr().out
