@@ -48,6 +48,16 @@ def test_files_of_every_released_format_give_their_texts(path):
     assert texts(path, precision="float32") == path.with_name("texts.txt").read_text(encoding="utf-8").splitlines()
 
 
+def test_a_run_of_format_1_that_cannot_resume_says_why_and_fine_tunes(fairseq, data):
+    old = ROOT / "tests/formats/1/model.pt"
+    sizes = {name: value for name, value in read_checkpoint(old)["cfg"]["model"].items() if isinstance(value, int)}
+    flags = " ".join(f"--{name.replace('_', '-')} {size}" for name, size in sizes.items() if size > 1)
+    line = f"train {data} --task e2e_nlg {ADAM} {flags} --valid-bleu-items 0 --max-update 1 --save-dir {data}/run"
+    with pytest.raises(InputError, match=r"cannot be resumed.*release 0\.1\.0.*--finetune-from-model"):
+        fairseq(f"{line} --restore-file {old}")
+    assert "fine-tuning" in fairseq(f"{line} --finetune-from-model {old}")
+
+
 class Payload:
     def __init__(self, marker):
         self.marker = marker

@@ -40,7 +40,7 @@ class Manifest:
     options: dict[str, object]
     """The task's `stored_options`."""
     vocabulary: Vocabulary
-    search: dict[str, bool | int | float]
+    search: dict[str, bool | int | float | str]
     facts: dict[str, object]
     """The fact check, in its own versioned form."""
     ema: float

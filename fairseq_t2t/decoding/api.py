@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_t2t.decoding.explaining import SourceWord, Word, explain_words, sources_at
+from fairseq_t2t.decoding.finishing import moved
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.decoding.trained import TrainedTask
@@ -101,7 +102,8 @@ class TextModel:
         def explain() -> Explanation:
             sources = sources_at(record.fields, self.task.kind.places(self.task.options, record, example))
             (trace,) = generator.trace([replace(example, targets=[text.tokens])])
-            return explain_words(example, text, trace, sources), sources
+            return moved(explain_words(example, text, trace, sources), text.text, shown), sources
 
-        facts = generator.check(example, text)
-        return Generation(text.text, text.score, facts, record, text.truncated, explain, others)
+        facts, shown = generator.check(example, text), generator.shown(text)
+        facts = replace(facts, findings=moved(facts.findings, text.text, shown))
+        return Generation(shown, text.score, facts, record, text.truncated, explain, others)

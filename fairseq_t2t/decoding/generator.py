@@ -10,6 +10,7 @@ import torch
 from fairseq_t2t.bundle.vocabulary import SPECIALS, UNK
 from fairseq_t2t.codecs.base import Codec, by_length, placed
 from fairseq_t2t.decoding.ensemble import Ensemble, mean_probability
+from fairseq_t2t.decoding.finishing import finished
 from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
 from fairseq_t2t.decoding.search import BLOCK, beam_search, greedy, normalised, sample
 from fairseq_t2t.decoding.texts import Text, Trace, as_targets
@@ -55,6 +56,10 @@ class Generator:
             return text.facts
         report = self.checker.check(example.record, text.text)
         return report.with_findings(*[_CUT] * text.truncated, *[_SHORTENED] * example.shortened)
+
+    def shown(self, text: Text) -> str:
+        """The check and BLEU go by the tokens that training had, and users get this."""
+        return finished(text.text) if self.search.detokenise == "on" else text.text
 
     def _reranked(self, examples: Sequence[Example], numbers: Sequence[int]) -> list[list[Text]]:
         """Prefer texts with fewer faults, and among the best of those, the consensus of the model's samples."""

@@ -73,14 +73,15 @@ class CommandGenerator:
         sample["net_input"]["src_tokens"].copy_(torch.stack([hold(e.text(e.words)) for e in examples]))
         sample["target"] = None
         if any(example.targets for example in examples):
-            sample["target"] = torch.stack(
-                [self.dictionary.hold_references(list(map(e.text, e.targets))) for e in examples]
-            )
+            references = [list(map(example.text, example.targets)) for example in examples]
+            sample["target"] = torch.stack([hold("".join(own[:1]), own) for own in references])
         alignments = iter(self._alignments(examples, found) if self.alignment else [])
         return [
             [
                 {
-                    "tokens": hold(text.text, len(text.tokens)),
+                    "tokens": hold(
+                        text.text if self.alignment else self.generator.shown(text), [text.text], len(text.tokens)
+                    ),
                     "score": text.score,
                     "positional_scores": torch.tensor(text.log_probs),
                     "alignment": next(alignments, None),

@@ -1,6 +1,7 @@
 """Finished text out of `fairseq-generate` and `fairseq-interactive`, which print only what a dictionary spells."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +18,10 @@ from fairseq_t2t.training.validation import bleu_counts, bleu_score
 SCORER = "t2t_bleu"
 
 
-class Reference(str):
-    """An item's first reference, which is printed, carrying them all to the scorer."""
+class _Printed(str):
+    """A line that carries what the scorer takes in its place: all of an item's references, or a text's tokens."""
 
-    every: list[str]
+    scored: list[str]
 
 
 class PrintingDictionary(Dictionary):
@@ -33,15 +34,12 @@ class PrintingDictionary(Dictionary):
     def clear(self) -> None:
         self._lines.clear()
 
-    def hold(self, line: str, tokens: int = 0) -> Tensor:
-        """Ids that `string` turns into the line. There are as many as it has tokens, since fairseq counts them."""
-        self._lines.append(line if isinstance(line, Reference) else one_line(line))
+    def hold(self, text: str, scored: Sequence[str] = (), tokens: int = 0) -> Tensor:
+        """Ids that `string` turns into the text. There are as many as it has tokens, since fairseq counts them."""
+        line = _Printed(one_line(text))
+        line.scored = list(scored)
+        self._lines.append(line)
         return torch.tensor([len(SPECIALS) + len(self._lines) - 1] + [EOS] * tokens)
-
-    def hold_references(self, every: list[str]) -> Tensor:
-        line = Reference(one_line(every[0]) if every else "")
-        line.every = every
-        return self.hold(line)
 
     def string(self, tensor: Tensor, *_: Any, **__: Any) -> str:
         return self._lines[int(tensor[0]) - len(SPECIALS)]
@@ -60,9 +58,9 @@ class AllReferencesBleu(BaseScorer):
         super().__init__(cfg)
         self.counts: Counter[str] = Counter()
 
-    def add_string(self, ref: Reference, pred: str) -> None:
-        if ref.every:
-            super().add_string(ref.every, pred)
+    def add_string(self, ref: _Printed, pred: _Printed) -> None:
+        if ref.scored:
+            super().add_string(ref.scored, *pred.scored)
         if len(self.pred) == 1000:
             self._count()
 

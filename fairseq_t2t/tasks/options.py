@@ -53,6 +53,7 @@ class TaskOptions:
     first_finished: bool = same_option(Search, "first_finished")
     copy_unknown: bool = same_option(Search, "copy_unknown")
     collapse_repeats: bool = same_option(Search, "collapse_repeats")
+    detokenise: Optional[str] = same_option(Search, "detokenise", default=None)
     search_beam: Optional[int] = option(None, "the beam size to store in the checkpoint as its default")
     search_lenpen: Optional[float] = option(None, "the length penalty to store likewise")
     search_no_repeat_ngram_size: Optional[int] = option(None, "the ban on repeats to store likewise")

@@ -8,7 +8,7 @@ from fairseq_t2t.options import check_options, option
 
 STORED_NUMBERS = ("beam", "lenpen", "no_repeat_ngram_size", "max_len_b")
 """fairseq's own flags whose defaults travel in the checkpoint. A task holds each as `search_NAME`."""
-STORED_OWN = ("no_rerank", "consensus", "first_finished", "copy_unknown", "collapse_repeats")
+STORED_OWN = ("no_rerank", "consensus", "first_finished", "copy_unknown", "collapse_repeats", "detokenise")
 """Our flags that travel likewise. A task holds each under its own name."""
 
 
@@ -30,6 +30,7 @@ class Search:
     first_finished: bool = option(False, "end beam search once --beam texts have finished, as fairseq's own does")
     copy_unknown: bool = option(False, "allow the unknown word, and replace it by the most attended source word")
     collapse_repeats: bool = option(False, "remove directly repeated runs of one to four tokens")
+    detokenise: str = option("off", "join a text's Treebank tokens, as in `a -lrb- b -rrb- .`", choices=("on", "off"))
     sampling: bool = option(False, "draw texts at random")
     sampling_topk: int = option(-1, "draw only from this many likeliest words")
     sampling_topp: float = option(-1.0, "draw only from the likeliest words that add up to this probability", most=1)

@@ -10,6 +10,7 @@ from fairseq_t2t.bundle.vocabulary import SPECIALS
 from fairseq_t2t.codecs.counting import counted_vocabulary, supplied_vocabulary
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.scoring.treebank import is_tokenized
 from fairseq_t2t.tasks.base import Task
 from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.tasks.search import STORED_NUMBERS, STORED_OWN
@@ -57,7 +58,9 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         vocabulary = counted_vocabulary(
             index.counts, options.max_words, options.min_count, options.generate_copied_words
         )
-    search = options.search(kind.default_search)
+    texts = [split[i].text(split[i].targets[0]) for i in range(0, len(split), len(split) // 100 + 1)]
+    tokenised = sum(map(is_tokenized, texts)) > len(texts) / 2
+    search = options.search(kind.default_search.changed(detokenise="on") if tokenised else kind.default_search)
     search = search.changed(max_len_b=options.search_max_len_b or max(search.max_len_b, 2 * max(index.target_lengths)))
     manifest = Manifest(
         task=plan.task,

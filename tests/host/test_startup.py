@@ -24,13 +24,31 @@ def test_the_hook_imports_and_changes_nothing_until_fairseq_is_imported():
     assert python(program).split()[-2:] == ["dataclasses", "None"]
 
 
-def test_loading_a_model_leaves_the_callers_logging_and_seed_alone(demo):
+def test_our_own_models_need_no_fairseq_and_leave_the_callers_process_alone(demo, tmp_path):
     program = f"""
-import logging, torch, fairseq_t2t
-state = torch.get_rng_state()
-fairseq_t2t.load({str(demo.path)!r}).generate(["name[A]"])
-print(logging.getLogger().handlers, torch.equal(state, torch.get_rng_state()))"""
-    assert python(program) == "[] True\n"
+import csv, ctypes, logging, os, sys, torch
+def settings():
+    return [dict(os.environ), csv.field_size_limit(), torch.get_rng_state().tolist(), torch.get_num_threads(),
+            torch.is_grad_enabled(), torch.serialization.get_safe_globals()]
+before, ctypes.CDLL = settings(), None
+import fairseq_t2t, fairseq_t2t.cli
+for model in ({str(demo.path)!r}, "{ROOT}/examples/e2e/model.safetensors"):
+    assert next(fairseq_t2t.load(model).generate_file("{demo.data}/new.csv")).words
+assert not logging.getLogger().handlers
+for line in (
+    "export {demo.path} {tmp_path}/m.safetensors",
+    "generate {tmp_path}/m.safetensors {demo.data}/new.csv --output {tmp_path}/out.csv",
+    "check {tmp_path}/out.csv --facts {demo.path} --output {tmp_path}/checked.csv",
+    "explain {demo.path} {demo.data}/new.csv --output {tmp_path}/page.html",
+):
+    assert fairseq_t2t.cli.main(line.split()) == 0
+print(settings() == before, sorted({{"fairseq", "hydra", "omegaconf", "transformers"}} & set(sys.modules)))"""
+    assert python(program) == "True []\n"
+
+
+def test_a_checkpoints_fact_check_opens_without_torch(demo):
+    program = f"import sys, fairseq_t2t.scoring.facts as f; f.load_checker({str(demo.path)!r}); print(*sys.modules)"
+    assert "torch" not in python(program).split()
 
 
 def test_help_and_version_are_right():

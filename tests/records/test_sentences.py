@@ -51,9 +51,9 @@ def test_the_lists_are_those_that_sacremoses_publishes():
 
 def test_splitting_imports_no_sacremoses_and_finishing_leaves_the_environment():
     program = (
-        "import os, sys; from fairseq_t2t.records import finishing, sentences; before = dict(os.environ);"
+        "import os, sys; from fairseq_t2t.records import sentences; before = dict(os.environ);"
         "print(len([*sentences.sentence_spans('Dr. Bo left. Al too.')]), 'sacremoses' in sys.modules);"
-        "print(finishing.finished('bo .', lambda text: []), os.environ == before)"
+        "from fairseq_t2t.decoding import finishing; print(finishing.finished('bo .'), os.environ == before)"
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
