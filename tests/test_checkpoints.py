@@ -52,6 +52,7 @@ def test_a_run_of_format_1_that_cannot_resume_says_why_and_fine_tunes(fairseq, d
     old = ROOT / "tests/formats/1/model.pt"
     sizes = {name: value for name, value in read_checkpoint(old)["cfg"]["model"].items() if isinstance(value, int)}
     flags = " ".join(f"--{name.replace('_', '-')} {size}" for name, size in sizes.items() if size > 1)
+    flags += " --feature-embed-dims field=8,position=2,position_from_end=2"
     line = f"train {data} --task e2e_nlg {ADAM} {flags} --valid-bleu-items 0 --max-update 1 --save-dir {data}/run"
     with pytest.raises(InputError, match=r"cannot be resumed.*release 0\.1\.0.*--finetune-from-model"):
         fairseq(f"{line} --restore-file {old}")
