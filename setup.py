@@ -32,13 +32,16 @@ setup(
     install_requires=[
         "fairseq==0.12.2",
         "torch>=2.13,<2.15",  # The releases that were tried. fairseq cannot be imported on 2.16.
+        "anyascii",
         "babel",
         "defusedxml",  # openpyxl uses it against hostile workbooks.
         "filelock",
+        "huggingface-hub",
         "msgspec",
         "nltk",
         "numpy",
         "openpyxl",
+        "peft",
         "pooch",
         "rapidfuzz",
         "regex",
@@ -46,7 +49,9 @@ setup(
         "sacrebleu>=2.4",
         "sacremoses>=0.2,<0.3",  # records/sentences.py reads the module that holds its lists.
         "safetensors",
+        "tokenizers",
         "tqdm",
+        "transformers>=5.27,<6",
         "webencodings",
     ],
     extras_require={

@@ -27,6 +27,7 @@ def load(path: str | os.PathLike[str], **options: Any) -> "TextModel":
 
     `ema=False` takes the plain weights, and `ema=True` insists on the averaged ones. `precision` is `auto`, `float32`
     or `bfloat16`. `device` is a GPU if there is one. `ignore_fields` names further columns that texts need not state.
+    `backbone` is where a model of adapters finds its backbone, if not where training did.
     """
     from fairseq_t2t.decoding import loading  # Torch takes a second to import, and scoring does not need it.
 

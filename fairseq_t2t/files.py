@@ -1,5 +1,6 @@
-"""Naming input files, and writing output so that it is whole and readable."""
+"""Naming and identifying input files, and writing output so that it is whole and readable."""
 
+import hashlib
 import io
 import os
 import secrets
@@ -54,3 +55,14 @@ def atomic_path(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def digest(files: Iterable[Path], *settings: object) -> str:
+    """A name that changes with the files' bytes or the settings."""
+    total = hashlib.sha256(repr(settings).encode())
+    for path in files:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                total.update(block)
+        total.update(b"\0")
+    return total.hexdigest()[:24]

@@ -70,7 +70,7 @@ def undamaged(path: Path) -> Iterator[None]:
 
 def _without_paths(options: Mapping[str, object] | Namespace) -> dict[str, object]:
     named = vars(options) if isinstance(options, Namespace) else options
-    paths = ("data", "cache_dir", "vocabulary", "encoder_embed_path", "decoder_embed_path")
+    paths = ("data", "cache_dir", "vocabulary", "backbone", "encoder_embed_path", "decoder_embed_path")
     return {name: "" if name in paths else value for name, value in named.items()}
 
 

@@ -17,8 +17,24 @@ class Backbone:
     """A pretrained network's identity."""
 
     name: str
+    """On the model hub, or a folder's absolute path."""
+    revision: str | None
+    """The hub's commit."""
     digest: str
-    """Of its weights."""
+    """Of its weights and its tokeniser."""
+    config: dict[str, bool | int | float | str | None]
+    """The plain values of its `config.json`."""
+    tied: bool
+    """Whether its output layer is its embeddings."""
+
+    def number(self, name: str, default: int) -> int:
+        return value if isinstance(value := self.config.get(name), int) else default
+
+    @property
+    def prefix(self) -> list[int]:
+        """The ids that its decoder was taught to start from."""
+        start = self.number("decoder_start_token_id", 0)
+        return [start, self.number("bos_token_id", 0)] if self.config.get("model_type") == "bart" else [start]
 
 
 @dataclass(frozen=True)
@@ -58,7 +74,7 @@ class Manifest:
     """For a run on corrections, the rows that its parent wrote."""
     exported_average: bool = False
     tokeniser: str | None = None
-    """For a model of subwords, as JSON."""
+    """The backbone's, as JSON. An export that needs its backbone anyway leaves it out."""
     backbone: Backbone | None = None
     t2t_format: int = FORMAT
 

@@ -4,12 +4,14 @@ import json
 import zipfile
 from argparse import Namespace
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
 from torch import Tensor
 
+from fairseq_t2t.bundle.backbones import weight_files
 from fairseq_t2t.bundle.files import METADATA, ModelFile, undamaged
 from fairseq_t2t.bundle.manifest import Manifest
 
@@ -26,6 +28,10 @@ def read_checkpoint(file: ModelFile) -> dict[str, Any]:
         # fairseq keeps the options of its older components in a Namespace.
         with torch.serialization.safe_globals([*{Namespace} - set(torch.serialization.get_safe_globals())]):
             return torch.load(file.path, "cpu", weights_only=True, mmap=True) | {"task_state": file.manifest.state()}
+
+
+def read_backbone(folder: Path) -> dict[str, Tensor]:
+    return {name: weight for file in weight_files(folder) for name, weight in safetensors.torch.load_file(file).items()}
 
 
 def one_set(weights: Mapping[str, Tensor], average: bool) -> dict[str, Tensor]:

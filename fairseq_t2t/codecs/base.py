@@ -35,12 +35,20 @@ class SpecialIds:
     pad: int
     end: int
     unknown: int
+    never: tuple[int, ...] = ()
+    """Others that no text holds."""
+    word_starts: frozenset[int] | None = None
+    """Those that begin a word, if not all do."""
 
 
 class Codec(Protocol):
-    special: SpecialIds
     outputs: int
     """The ids that a network can write whatever its source."""
+    longest: int
+    """The most ids that it can read, or write."""
+
+    @property
+    def special(self) -> SpecialIds: ...
 
     def readable(self, example: Example) -> Example:
         """Without what a network could make nothing of."""
@@ -58,6 +66,9 @@ class Codec(Protocol):
 
     def decode(self, ids: Sequence[int], example: Example) -> list[str]:
         """The tokens of a text that was written for this example."""
+
+    def offsets(self, example: Example) -> tuple[Sequence[int], Sequence[int]]:
+        """For each id of the source, and of the first target without its end, the number of its token, or -1."""
 
 
 def by_length(lengths: Sequence[tuple[int, ...]], most_rows: int, most_cells: int) -> Iterator[list[int]]:

@@ -4,6 +4,7 @@ Targets and hypotheses use the *extended vocabulary*. An id below `vocabulary.ou
 The id `outputs + i` is the word that first occurs at position i of this example's source, and can only be copied.
 """
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,6 +30,7 @@ class WordBatch(Batch):
 
 class WordCodec:
     special = SpecialIds(BOS, PAD, EOS, UNK)
+    longest = sys.maxsize
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.outputs = vocabulary, vocabulary.outputs
@@ -69,6 +71,9 @@ class WordCodec:
     def decode(self, ids: Sequence[int], example: Example) -> list[str]:
         known, outputs, copyable = self.vocabulary.words, self.outputs, example.words
         return [known[i] if i < outputs else copyable[i - outputs] for i in ids]
+
+    def offsets(self, example: Example) -> tuple[range, range]:
+        return range(self.length(example)), range(len(example.targets[0]))
 
 
 def _source(examples: Sequence[Example], vocabulary: Vocabulary) -> tuple[WordSource, list[dict[str, int]]]:

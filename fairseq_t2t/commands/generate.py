@@ -43,6 +43,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-ema", action="store_true", help="use the plain weights, not the averaged ones")
     parser.add_argument("--precision", choices=("auto", "float32", "bfloat16"), default="auto")
     parser.add_argument("--cpu", action="store_true", help="use the CPU even if there is a GPU")
+    parser.add_argument("--backbone", default="", help="a copy of the backbone, for a model that cannot find its own")
     parser.add_argument("--user-dir", help="another plugin, whose task or architecture the model has")
     group = parser.add_argument_group("search", "The defaults are the checkpoint's.")
     for declared in _SEARCH:
@@ -57,7 +58,7 @@ def load_model(args: argparse.Namespace) -> TextModel:
         import_plugin(args.user_dir)
     device = "cpu" if args.cpu else None
     options = {"precision": args.precision, "device": device, "ignore_fields": listed_names(args.ignore_fields)}
-    model = fairseq_t2t.load(args.model, ema=False if args.no_ema else None, **options)
+    model = fairseq_t2t.load(args.model, ema=False if args.no_ema else None, backbone=args.backbone, **options)
     given = {declared.name: getattr(args, declared.name) for declared in _SEARCH}
     model.search = model.search.changed(**{name: value for name, value in given.items() if value is not None})
     return model

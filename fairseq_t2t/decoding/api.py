@@ -100,7 +100,9 @@ class TextModel:
         self, generator: Generator, record: Record, example: Example, text: Text, others: tuple[Generation, ...] = ()
     ) -> Generation:
         def explain() -> Explanation:
-            sources = sources_at(record.fields, self.task.kind.places(self.task.options, record, example))
+            sources = sources_at(
+                record.fields, self.task.kind.places(self.task.viewer.fitted(record)[0], record, example)
+            )
             (trace,) = generator.trace([replace(example, targets=[text.tokens])])
             return moved(explain_words(example, text, trace, sources), text.text, shown), sources
 

@@ -33,6 +33,8 @@ class Word:
     """Where it was most likely copied from or, for a generated word, the source word with the most attention."""
     attention: tuple[float, ...]
     """On each source word."""
+    aligned: bool = False
+    """From a model with no way to copy: whether it is the same word as its `source`."""
 
     @property
     def copied(self) -> bool:
@@ -46,8 +48,9 @@ def sources_at(fields: Fields, places: Sequence[Place]) -> tuple[SourceWord, ...
 def explain_words(example: Example, text: Text, trace: Trace, sources: Sequence[SourceWord]) -> tuple[Word, ...]:
     words, source_tokens = [], example.words
     pieces = iter(spans(text.text, example.filled(text.tokens)))
+    copies = trace.attention * 0 if trace.copying is None else trace.copying
     for token, log_prob, attention, copying in zip(
-        text.tokens, trace.log_probs, trace.attention.tolist(), trace.copying.tolist(), strict=False
+        text.tokens, trace.log_probs, trace.attention.tolist(), copies.tolist(), strict=False
     ):
         if not (own := [next(pieces) for _ in example.filled([token])]):
             continue
@@ -55,6 +58,9 @@ def explain_words(example: Example, text: Text, trace: Trace, sources: Sequence[
         holders = [i for i, source in enumerate(source_tokens) if source == token]
         probability = math.exp(log_prob)
         share = min(1.0, sum(copying[i] for i in holders) / max(probability, 1e-30))
-        best = max(holders if share > 0.5 else range(len(sources)), key=attention.__getitem__)
-        words.append(Word(text.text[start:end], (start, end), probability, share, sources[best], tuple(attention)))
+        aligned = trace.copying is None and bool(holders) and any(map(str.isalnum, text.text[start:end]))
+        best = max(holders if share > 0.5 or aligned else range(len(sources)), key=attention.__getitem__)
+        words.append(
+            Word(text.text[start:end], (start, end), probability, share, sources[best], tuple(attention), aligned)
+        )
     return tuple(words)

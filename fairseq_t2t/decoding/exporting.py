@@ -28,6 +28,10 @@ def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> 
             ema=0,
             exported_average=averaged or manifest.exported_average,
         )
+        if file.cfg["model"].get("lora_rank"):
+            manifest = replace(manifest, tokeniser=None)
+        elif manifest.backbone and not manifest.backbone.revision:
+            manifest = replace(manifest, backbone=replace(manifest.backbone, name=Path(manifest.backbone.name).name))
         cfg = file.cfg | {"task": file.cfg["task"] | {"precision": "auto", "no_ema": False, "require_ema": False}}
         weights = {name: weight.bfloat16() if half and weight.dim() > 1 else weight for name, weight in weights.items()}
         partial.write_bytes(export_bytes(weights, cfg, manifest))

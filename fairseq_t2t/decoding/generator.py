@@ -12,8 +12,10 @@ from fairseq_t2t.codecs.base import Codec, by_length, placed
 from fairseq_t2t.decoding.ensemble import Ensemble, mean_probability
 from fairseq_t2t.decoding.finishing import finished
 from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
-from fairseq_t2t.decoding.search import BLOCK, beam_search, greedy, normalised, sample
-from fairseq_t2t.decoding.texts import Text, Trace, as_targets
+from fairseq_t2t.decoding.search import BLOCK, Hypothesis, beam_search, greedy, normalised, sample
+from fairseq_t2t.decoding.steering import Steered
+from fairseq_t2t.decoding.texts import Text, Trace, as_targets, by_token
+from fairseq_t2t.networks.base import Traced
 from fairseq_t2t.networks.model import Model
 from fairseq_t2t.records.tokens import without_repeats
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding
@@ -91,16 +93,10 @@ class Generator:
     def _search(self, examples: Sequence[Example], numbers: Sequence[int], search: Search) -> list[list[Text]]:
         results: dict[int, list[Text]] = {}
         for rows in self._batches(examples, search.nbest if search.sampling else search.beam):
-            source = placed(self.codec.source([examples[i] for i in rows]), self.device)
-            limits = (source["src_lengths"] * search.max_len_a).long() + search.max_len_b
-            width = -(-self.codec.choices(source) // BLOCK) * BLOCK
-            with self.models[0].running():
-                stepper = Ensemble([model.active.stepper(source, width) for model in self.models])
-                if search.sampling:
-                    found = sample(stepper, self.codec.special, limits, search, [numbers[i] for i in rows])
-                else:
-                    found = (greedy if search.beam == 1 else beam_search)(stepper, self.codec.special, limits, search)
-            for i, hypotheses, limit in zip(rows, found, limits.tolist(), strict=True):
+            found, limits = self._batch(
+                [examples[i] for i in rows], [numbers[i] for i in rows if search.sampling], search
+            )
+            for i, hypotheses, limit in zip(rows, found, limits, strict=True):
                 results[i] = []
                 for hypothesis in hypotheses if search.sampling or not search.no_rerank else hypotheses[: search.nbest]:
                     tokens, cut = self.codec.decode(hypothesis.tokens, examples[i]), len(hypothesis.tokens) >= limit
@@ -111,6 +107,29 @@ class Generator:
         if search.copy_unknown or search.collapse_repeats:
             return self._tidied(examples, found_texts)
         return found_texts
+
+    def _batch(
+        self, examples: Sequence[Example], numbers: Sequence[int], search: Search
+    ) -> tuple[list[list[Hypothesis]], list[int]]:
+        """Each example's hypotheses, and its limit on their length."""
+        source, ids = placed(self.codec.source(examples), self.device), self.codec.special
+        limits = ((source["src_lengths"] * search.max_len_a).long() + search.max_len_b).clamp(max=self.codec.longest)
+        width = -(-self.codec.choices(source) // BLOCK) * BLOCK
+
+        def judge(row: int, prefix: Sequence[int]) -> tuple[str, FactReport]:
+            text = examples[row].text(self.codec.decode(prefix, examples[row]))
+            return text, self.check(examples[row], Text(text, [], [], 0.0))
+
+        with self.models[0].running():
+            stepper = Ensemble([model.active.stepper(source, width) for model in self.models])
+            if search.sampling:
+                found = sample(stepper, ids, limits, search, numbers)
+            elif search.beam > 1 and search.steer and not search.no_rerank and search.temperature == 1:
+                steered = Steered(stepper, ids.end, len(examples), judge, search.steer)
+                found = steered.unsteered(beam_search(steered, ids, limits, search), search.lenpen)
+            else:
+                found = (greedy if search.beam == 1 else beam_search)(stepper, ids, limits, search)
+        return found, limits.tolist()
 
     def _tidied(self, examples: Sequence[Example], found: list[list[Text]]) -> list[list[Text]]:
         """Shahidi et al.'s two edits: an unknown word becomes the most attended source word, and repeats go."""
@@ -135,7 +154,7 @@ class Generator:
         traces = iter(self.trace([replace(e, targets=[target]) for e in examples for target in e.targets]))
         return [
             [
-                Text(example.text(target), target, trace.log_probs, normalised(trace.log_probs, self.search.lenpen))
+                Text(example.text(target), target, trace.steps, normalised(trace.steps, self.search.lenpen))
                 for target, trace in zip(example.targets, traces, strict=False)
             ]
             for example in examples
@@ -150,14 +169,11 @@ class Generator:
             traced = [model(forced, trace=True) for model in self.models]
             log_probs = mean_probability([own.log_probs for own in traced]).cpu()
             attention = torch.stack([own.attention for own in traced]).mean(0).cpu()
-            copying = sum(own.copying.cpu() for own in traced if own.copying is not None) + torch.zeros_like(attention)
+            copiers = [own.copying for own in traced if own.copying is not None]
+            copying = torch.stack(copiers).sum(0).cpu() / len(traced) if copiers else None
             for row, i in enumerate(rows):
-                length, width = len(examples[i].targets[0]), len(examples[i].words)
-                traces[i] = Trace(
-                    log_probs[row, : length + 1].tolist(),
-                    attention[row, :length, :width],
-                    copying[row, :length, :width] / len(traced),
-                )
+                own = Traced(log_probs[row], attention[row], None if copying is None else copying[row])
+                traces[i] = by_token(own, examples[i], *self.codec.offsets(examples[i]))
         return [traces[i] for i in range(len(examples))]
 
     def _batches(self, examples: Sequence[Example], beam: int) -> Iterator[list[int]]:

@@ -11,15 +11,15 @@ _MOST_NAMED = 1000  # unknown fields that are remembered, so that a long-running
 
 
 class Notices:
-    def __init__(self, vocabulary: Vocabulary, max_words: int) -> None:
-        self.vocabulary, self.max_words = vocabulary, max_words
+    def __init__(self, vocabulary: Vocabulary, max_words: int, subwords: bool) -> None:
+        self.vocabulary, self.subwords = vocabulary, subwords
+        self.limit = f"{max_words} {'subwords or fewer' if subwords else 'tokens'}"
         self._named: set[str] = set()
 
     def shortened(self, places: Sequence[str]) -> None:
         if places:
             others = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
-            limit = self.max_words
-            logger.warning(f"{places[0]}{others}: shortened to {limit} tokens; --max-source-words sets the limit")
+            logger.warning(f"{places[0]}{others}: shortened to {self.limit}; --max-source-words sets the limit")
 
     def fields(self, places: Mapping[str, str]) -> None:
         vocabulary = self.vocabulary
@@ -29,5 +29,6 @@ class Notices:
                 self._named.clear()
             self._named.update(names)
             fate = "read by their values alone" if vocabulary.rare_fields else "left out, unless a row has no other"
+            fate = "read by their names" if self.subwords else fate
             listed = ", ".join(f'"{name}"' for name in names)
             logger.warning(f"{places[names[0]]}: fields that training never saw are {fate}: {listed}")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -34,7 +35,7 @@ class _Beams:
         self.log_probs = self.tokens.float()
         self.scores = self.log_probs.sum(-1)
         self.finished: list[list[Hypothesis]] = [[] for _ in self.rows]
-        forbidden = [*{ids.start, ids.pad, ids.pad if search.copy_unknown else ids.unknown} - {ids.end}]
+        forbidden = [*{*ids.never, ids.start, ids.pad, ids.pad if search.copy_unknown else ids.unknown} - {ids.end}]
         self._forbidden, self._forbidden_at_first = map(limits.new_tensor, (forbidden, [*forbidden, ids.end]))
         self._shortest_limit = int(limits.min())
 
@@ -51,7 +52,10 @@ class _Beams:
         may_stick = length >= self._shortest_limit or search.no_repeat_ngram_size
         ends = table[..., ids.end].clone() if may_stick else None
         table.index_fill_(-1, self._forbidden if length >= search.min_len else self._forbidden_at_first, -torch.inf)
-        _forbid_repeats(table, self.tokens, search.no_repeat_ngram_size, ids.pad)
+        if ids.word_starts is None:
+            _forbid_repeats(table, self.tokens, search.no_repeat_ngram_size, ids.pad)
+        elif search.no_repeat_ngram_size:
+            _forbid_repeated_words(table, self.tokens, search.no_repeat_ngram_size, ids.word_starts)
         if ends is not None:  # At its limit a hypothesis must end, and so must one that has no word left.
             stuck = (self.limits <= length)[:, None] | table.amax(-1).isneginf()
             table[stuck] = -torch.inf
@@ -187,6 +191,18 @@ def _forbid_repeats(table: Tensor, tokens: Tensor, size: int, pad: int) -> None:
         grams = tokens.unfold(-1, size, 1)
         repeats = (grams[..., :-1] == tokens[..., None, length - size + 1 :]).all(-1)
         table.scatter_(-1, grams[..., -1].where(repeats, pad), -torch.inf)
+
+
+def _forbid_repeated_words(table: Tensor, tokens: Tensor, size: int, starts: frozenset[int]) -> None:
+    """A run is stopped at its last word's first id. Within a word, such as `1,000,000,000`, ids may repeat."""
+    banned = []
+    for row, ids in enumerate(tokens.flatten(0, 1).tolist()):
+        bounds = [i for i, piece in enumerate(ids) if piece in starts or not i]
+        words = [ids[start:end] for start, end in pairwise([*bounds, len(ids)])]
+        last = words[len(words) - size + 1 :]
+        banned += [(row, words[i][0]) for i in range(size - 1, len(words)) if words[i - size + 1 : i] == last]
+    if banned:
+        table.view(-1, table.size(-1))[tuple(tokens.new_tensor(banned).t())] = -torch.inf
 
 
 def _draw(table: Tensor, draws: Tensor, search: Search) -> Tensor:

@@ -3,13 +3,18 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 
 import torch
 
+from fairseq_t2t.bundle import backbones
 from fairseq_t2t.bundle.files import ModelFile
 from fairseq_t2t.bundle.manifest import Manifest
-from fairseq_t2t.bundle.weights import read_checkpoint
+from fairseq_t2t.bundle.vocabulary import SPECIALS
+from fairseq_t2t.bundle.weights import read_backbone, read_checkpoint
 from fairseq_t2t.codecs.base import Codec
+from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
 from fairseq_t2t.codecs.words import WordCodec
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.notices import Notices
@@ -31,13 +36,26 @@ class TrainedTask:
     def __init__(self, kind: type[Task], given: TaskOptions, manifest: Manifest) -> None:
         self.kind, self.manifest = kind, manifest
         self.options = options = _restored(given, kind.stored_options, manifest.options)
-        self.codec: Codec = WordCodec(manifest.vocabulary)
+        vocabulary, subwords = manifest.vocabulary, None
+        if manifest.backbone:
+            tokeniser = manifest.tokeniser or read_tokeniser(self._backbone_folder)
+            subwords = SubwordCodec(manifest.backbone, tokeniser, vocabulary.words[len(SPECIALS) : vocabulary.outputs])
+        elif options.backbone:
+            raise InputError("--backbone is only for models of --arch pretrained; leave it out")
+        self.codec: Codec = subwords or WordCodec(vocabulary)
         self.checker = FactChecker.from_state(manifest.facts).ignoring(listed_names(options.ignore_fields))
-        self.viewer = Viewer(kind, options, tuple(sorted(manifest.vocabulary.seen_fields)))
+        self.viewer = Viewer(kind, options, tuple(sorted(vocabulary.seen_fields)), subwords)
         self.search = options.search(kind.default_search.changed(**manifest.search))
-        self.notices = Notices(manifest.vocabulary, options.max_source_words)
+        self.notices = Notices(vocabulary, options.max_source_words, bool(subwords))
+
+    @cached_property
+    def _backbone_folder(self) -> Path:
+        assert self.manifest.backbone
+        return backbones.find(self.manifest.backbone, self.options.backbone)
 
     def check_ensemble(self, other: Manifest) -> None:
+        if len({own.backbone and own.backbone.digest for own in (self.manifest, other)}) > 1:
+            raise InputError("the models of an ensemble must all have the same backbone, or none")
         first, second = ((own.task, own.options, own.vocabulary.hidden()) for own in (self.manifest, other))
         if first != second:
             raise InputError(
@@ -47,8 +65,8 @@ class TrainedTask:
 
     def admit(self, record: Record) -> None:
         """Raise what `prepare` would, quickly. Only a long record can have too many tokens."""
-        if sum(len(value) for _, value in self.checker.match(record).fields) > MAX_WORDS:
-            self.kind.example(self.options, record)
+        if sum(len(value) for _, value in self.checker.match(record).fields) > min(MAX_WORDS, self.codec.longest // 8):
+            self.viewer.example(record)
 
     def prepare(self, record: Record) -> tuple[Record, Example]:
         """A record that a user gave for generation as the model reads it, and its view."""
@@ -60,16 +78,18 @@ class TrainedTask:
     def generator(self, models: Sequence[Model], search: Search) -> Generator:
         return Generator(models, self.codec, search, self.checker)
 
-    def new_model(self, architecture: type[Model], values: Mapping[str, object]) -> Model:
+    def new_model(self, architecture: type[Model], values: Mapping[str, object], fresh: bool) -> Model:
+        """`fresh` if it will not take the weights of a model file."""
         cfg = architecture.configured(values)
         model = architecture(cfg, architecture.network_for(cfg, self.manifest, self.kind.features))
+        model.take_backbone(lambda: read_backbone(self._backbone_folder), fresh)
         model.precision = None if self.options.precision == "auto" else getattr(torch, self.options.precision)
         return model
 
     def model_to_load(self, architecture: type[Model], values: Mapping[str, object]) -> Model:
         """One that will take the file's averaged weights or its plain ones, as the options ask."""
         with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
-            model = self.new_model(architecture, values)
+            model = self.new_model(architecture, values, fresh=False)
         model.loads_average = bool(self.manifest.ema) and not self.options.no_ema
         averaged = model.loads_average or self.manifest.exported_average
         if self.options.require_ema and not averaged:

@@ -18,13 +18,15 @@ LEAST_GAIN = 0.01
 """Under a patience that we chose, a validation counts as progress if it beats the best by this share."""
 
 _PAPERS_RATES = {"sgd": 0.5, "adagrad_accumulator": 0.3}  # Chen's, and Shahidi et al.'s
-_BATCH_SIZES = (8, 64)
+_FEWEST_ROWS = 8  # in a batch
 _GAP = 75  # the fewest updates between validations. Over fewer, a score moves mostly by chance.
 _PATIENCE = 3
 _INTERVALS = {"validate_interval", "validate_interval_updates", "save_interval", "save_interval_updates"}
 
 
-def choose_defaults(run: FairseqConfig, model: type[Model], rows: int, sizes: np.ndarray) -> dict[str, Any]:
+def choose_defaults(
+    run: FairseqConfig, model: type[Model], rate: float, rows: int, sizes: np.ndarray
+) -> dict[str, Any]:
     """Fill in the run's configuration, and return what was chosen.
 
     `rows` counts the training rows, and `sizes` are the tokens in each row of an epoch, which may hold copies too.
@@ -32,11 +34,13 @@ def choose_defaults(run: FairseqConfig, model: type[Model], rows: int, sizes: np
     given, data = given_options(run), run.dataset
     chosen: dict[str, Any] = {}
     if not (data.batch_size or data.max_tokens):
-        chosen["batch_size"] = int(np.clip(2 ** round(math.log2(rows) / 2), *_BATCH_SIZES))
+        chosen["batch_size"] = int(
+            np.clip(2 ** round(math.log2(rows) / 2), _FEWEST_ROWS, 16 if model.has_backbone else 64)
+        )
         set_options(run, **chosen, batch_size_valid=data.batch_size_valid or chosen["batch_size"])
     batches = max(len(sizes) / (data.batch_size or math.inf), int(sizes.sum()) / (data.max_tokens or math.inf))
     per_epoch = math.ceil(batches / run.optimization.update_freq[-1] / run.distributed_training.distributed_world_size)
-    chosen |= _learning(run, given, model, per_epoch) | _ending(run, given, per_epoch)
+    chosen |= _learning(run, given, model, rate, per_epoch) | _ending(run, given, per_epoch)
     if not given & {"no_epoch_checkpoints", "save_interval", "keep_last_epochs", "no_last_checkpoints"}:
         chosen["no_epoch_checkpoints"] = True
     if "lr_scheduler" in chosen:
@@ -48,7 +52,7 @@ def choose_defaults(run: FairseqConfig, model: type[Model], rows: int, sizes: np
     return chosen
 
 
-def _learning(run: FairseqConfig, given: set[str], model: type[Model], per_epoch: int) -> dict[str, Any]:
+def _learning(run: FairseqConfig, given: set[str], model: type[Model], rate: float, per_epoch: int) -> dict[str, Any]:
     """Whoever names both the optimiser and its rate has a recipe, and gets fairseq's defaults for the rest."""
     optimiser = run.optimizer._name
     if "lr" in given and ("optimizer" in given or optimiser != "adam"):
@@ -57,7 +61,7 @@ def _learning(run: FairseqConfig, given: set[str], model: type[Model], per_epoch
         if optimiser not in _PAPERS_RATES:
             raise InputError(f"--optimizer {optimiser} has no default rate; give --lr, or leave --optimizer out")
         return {"lr": [_PAPERS_RATES[optimiser]]}
-    chosen: dict[str, Any] = {"optimizer": optimiser, "lr": [model.default_lr]}
+    chosen: dict[str, Any] = {"optimizer": optimiser, "lr": [rate]}
     if longest := model.default_warmup_updates:
         chosen["adam_betas"] = "0.9,0.98"
         fixed = run.lr_scheduler._name == "fixed" and not given & {"lr_scheduler", "force_anneal", "lr_shrink"}

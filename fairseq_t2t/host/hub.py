@@ -44,11 +44,12 @@ def from_pretrained(
     user_dir: str | None = None,
     no_ema: bool = False,
     precision: str = "auto",
+    backbone: str = "",
     **search: Any,
 ) -> HubModel:
     """`data_name_or_path` is accepted as in fairseq, and not needed: a checkpoint is whole."""
     import_plugin(user_dir)
     paths = os.pathsep.join(str(folder / name) for name in checkpoint_file.split(os.pathsep))
-    model = load(paths, kinds, ema=False if no_ema else None, precision=precision, device="cpu")
+    model = load(paths, kinds, ema=False if no_ema else None, precision=precision, device="cpu", backbone=backbone)
     model.search = model.search.changed(**search)
     return HubModel(model)

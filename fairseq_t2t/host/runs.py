@@ -37,11 +37,19 @@ class TrainingRun:
         self.cfg, files, kind = cfg, cfg.checkpoint, TASK_REGISTRY[cfg.task._name]
         self.architecture, self.parent = architecture(cfg.model._name), find_parent(files)
         options = self._fitted(kind.configured(cfg.task))
+        model_options = self.architecture.configured(values(cfg.model))
         if self.parent:
-            self.parent.check_same_model(self.architecture, self.architecture.configured(values(cfg.model)))
+            self.parent.check_same_model(self.architecture, model_options)
         files.finetune_from_model = None  # fairseq's way cannot grow the vocabulary.
 
-        plan = Plan(cfg.task._name, cfg.dataset.train_subset, cfg.ema.ema_decay, self.parent, files.reset_dataloader)
+        plan = Plan(
+            cfg.task._name,
+            cfg.dataset.train_subset,
+            cfg.ema.ema_decay,
+            self.parent,
+            self.architecture.has_backbone,
+            files.reset_dataloader,
+        )
         corpus = prepare_corpus(kind, options, plan)
         self.task, self.dataset = (
             corpus.task,
@@ -53,7 +61,8 @@ class TrainingRun:
         self.halving, self.progress, self._validations = self.task.manifest.halving, Progress(), count()
         # With these two, fairseq forgets its best score.
         self._digests = {} if files.reset_meters or files.reset_optimizer else dict(self.task.manifest.validation)
-        self._chosen = choose_defaults(cfg, self.architecture, self.task.manifest.rows, self.dataset.sizes)
+        rate = self.architecture.rate(model_options, self.task.manifest)
+        self._chosen = choose_defaults(cfg, self.architecture, rate, self.task.manifest.rows, self.dataset.sizes)
         if self.parent and self.parent.resumed:
             plan_resuming(cfg, self.parent)
         if self.architecture.leaves_weights_unused:
@@ -64,6 +73,10 @@ class TrainingRun:
         files = self.cfg.checkpoint
         if not options.valid_bleu_items and (files.best_checkpoint_metric == "bleu" or options.halve_lr_after):
             raise InputError("--best-checkpoint-metric bleu and --halve-lr-after need BLEU; raise --valid-bleu-items")
+        if self.architecture.has_backbone and (options.vocabulary or self.cfg.common.fp16 or self.cfg.common.amp):
+            raise InputError("a backbone has its own --vocabulary, and overflows in --fp16 and --amp; leave these out")
+        if options.backbone and not self.architecture.has_backbone:
+            raise InputError("--backbone needs --arch pretrained")
         if self.architecture.copies:
             return options
         if options.coverage_loss or files.finetune_from_model:
@@ -75,7 +88,7 @@ class TrainingRun:
         return replace(self.task.manifest, halving=self.halving, validation=self._digests)
 
     def new_model(self) -> Model:
-        model = self.task.new_model(self.architecture, values(self.cfg.model))
+        model = self.task.new_model(self.architecture, values(self.cfg.model), fresh=not self.parent)
         start_weights(model, self.task, self.parent)
         log_weights(model.average is not None)
         return model

@@ -73,7 +73,7 @@ class TextTask(Task[Options], FairseqTask):
                 "the task has no vocabulary yet; start it with fairseq-train, or load a checkpoint into it"
             )
         model = self.run.new_model() if self.run else self.trained.model_to_load(architecture(cfg._name), values(cfg))
-        if self.whole and self.whole.common.amp and on_cuda(self.whole):
+        if self.whole and self.whole.common.amp and on_cuda(self.whole) and not model.has_backbone:
             model.precision = model.precision or torch.float16
         return model
 

@@ -146,14 +146,16 @@ class _ParameterGrads(torch.autograd.Function):
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, link: Tensor, product: _Multiplier) -> Tensor:
-        ctx.save_for_backward(x)
+        if ctx.needs_input_grad[1]:  # A frozen layer keeps nothing.
+            ctx.save_for_backward(x)
         ctx.product = product
         return product(x).detach()  # Not a view, so that callers may change it in place.
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, None, None]:
-        ctx.product.inputs.append(ctx.saved_tensors[0])
-        ctx.product.grads.append(grad)
+        if ctx.needs_input_grad[1]:
+            ctx.product.inputs.append(ctx.saved_tensors[0])
+            ctx.product.grads.append(grad)
         return ctx.product.input_grad(grad) if ctx.needs_input_grad[0] else None, None, None
 
 

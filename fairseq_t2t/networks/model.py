@@ -35,6 +35,8 @@ class Model(nn.Module, Generic[Options]):
     leaves_weights_unused: ClassVar[bool] = False
     """Whether an update may give some weights no gradient, which training on several GPUs has to be told."""
 
+    has_backbone: ClassVar[bool] = False
+
     def __init__(self, cfg: Options, network: Network) -> None:
         super().__init__()
         self.cfg, self.network = cfg, network
@@ -51,6 +53,13 @@ class Model(nn.Module, Generic[Options]):
     @classmethod
     def network_for(cls, cfg: Options, manifest: Manifest, features: Sequence[Feature]) -> Network:
         raise NotImplementedError
+
+    @classmethod
+    def rate(cls, cfg: Options, manifest: Manifest) -> float:
+        return cls.default_lr
+
+    def take_backbone(self, read: Callable[[], Mapping[str, Tensor]], fresh: bool) -> None:
+        """Take what it needs of its backbone's weights: all if it is fresh, or else those that its files lack."""
 
     @property
     def device(self) -> torch.device:
@@ -76,7 +85,8 @@ class Model(nn.Module, Generic[Options]):
         return self._inference.running()
 
     def start_average(self) -> None:
-        self.average = copy.deepcopy(self.network).requires_grad_(False)
+        frozen = {id(weight): weight for weight in self.network.parameters() if not weight.requires_grad}  # shared
+        self.average = copy.deepcopy(self.network, frozen).requires_grad_(False)
         self._statistics = list(dict(self.network.named_buffers()).keys() & self.network.state_dict().keys())
 
     @torch.no_grad()

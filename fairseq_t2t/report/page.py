@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 from fairseq_t2t.decoding.api import Generation
+from fairseq_t2t.decoding.explaining import Word
 from fairseq_t2t.records.readers.row import BadRow
 from fairseq_t2t.scoring.facts import FactReport
 
@@ -42,10 +43,20 @@ def _row(result: Generation) -> dict[str, Any]:
         "sources": [[source.field_number, *source.span] for source in result.sources],
         "text": result.text,
         "words": [
-            [*word.span, numbers[word.source], round(word.probability, 2), round(word.copy_probability, 2), word.copied]
+            [
+                *word.span,
+                numbers[word.source],
+                round(word.probability, 2),
+                round(word.copy_probability, 2),
+                _origin(word),
+            ]
             for word in result.words
         ],
         "attention": ["".join(chr(65 + round(25 * weight)) for weight in word.attention) for word in result.words],
         "facts": result.facts.as_dict(),
         "faults": result.facts.describe(),
     }
+
+
+def _origin(word: Word) -> str:
+    return "copied" if word.copied else "aligned" if word.aligned else ""

@@ -26,6 +26,7 @@ class TaskOptions:
     no_respelling: bool = option(False, "give the model dates, numbers and names as typed, not as the texts spell them")
     whole_runs: bool = option(False, "in a script without spaces, take a run of characters as one word")
 
+    backbone: str = option("", "for --arch pretrained: a T5 or BART, by its name on the model hub or as a folder")
     vocabulary: str = option("", "a file with one word on each line, to replace the counted vocabulary")
     max_words: int = option(20_000, "the most words in the counted vocabulary", least=1)
     min_count: int = option(0, "keep words that this many training rows hold; 0 chooses by the data's size", least=0)
@@ -50,6 +51,7 @@ class TaskOptions:
 
     no_rerank: bool = same_option(Search, "no_rerank")
     consensus: Optional[int] = same_option(Search, "consensus", default=None)
+    steer: Optional[float] = same_option(Search, "steer", default=None)
     first_finished: bool = same_option(Search, "first_finished")
     copy_unknown: bool = same_option(Search, "copy_unknown")
     collapse_repeats: bool = same_option(Search, "collapse_repeats")

@@ -14,7 +14,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -56,6 +56,7 @@ class Job:
 
     items: Iterable[Sequence[Record]]
     make_example: MakeExample
+    lengths: Callable[[Example], tuple[int, int]]
     learned: dict[str, object] | None = None
     """For a training split only, something to keep with it. Its words are then counted too."""
     teach: Teach | None = None
@@ -115,17 +116,6 @@ def default_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fairseq_t2t"
 
 
-def digest(files: Iterable[Path], *settings: object) -> str:
-    """A name that changes with the files' bytes or the settings."""
-    total = hashlib.sha256(repr(settings).encode())
-    for path in files:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                total.update(block)
-        total.update(b"\0")
-    return total.hexdigest()[:24]
-
-
 def cached(job: Callable[[], Job], path: Path | None) -> CachedSplit:
     """Open the cache file at `path`, writing it first if need be; with no path, keep nothing.
 
@@ -181,15 +171,16 @@ def _write(file: IO[bytes], make_job: Callable[[], Job]) -> CachedSplit:
 
 
 def _encoded_chunks(job: Job) -> Iterator[tuple[bytes, Index]]:
-    items, count = iter(job.items), job.learned is not None
+    items = iter(job.items)
+    work = replace(job, items=(), learned=job.learned and {})  # What a worker needs
     chunks = iter(lambda: list(islice(items, _CHUNK)), [])
     for chunk in islice(chunks, _SERIAL_CHUNKS):
-        yield _encode(chunk, job.make_example, job.teach, count)
+        yield _encode(chunk, work)
     workers = min(os.cpu_count() or 1, 4)  # More would only wait for the reader.
     with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
         pending: deque[Future[tuple[bytes, Index]]] = deque()
         for chunk in chunks:
-            pending.append(pool.submit(_encode, chunk, job.make_example, job.teach, count))
+            pending.append(pool.submit(_encode, chunk, work))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
@@ -206,20 +197,19 @@ def _end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _encode(
-    items: list[Sequence[Record]], make_example: MakeExample, teach: Teach | None, count: bool
-) -> tuple[bytes, Index]:
+def _encode(items: list[Sequence[Record]], job: Job) -> tuple[bytes, Index]:
     index, encoded = Index(), []
-    for rows in _taught(items, teach, index) if teach else items:
-        example = make_example(rows)
+    for rows in _taught(items, job.teach, index) if job.teach else items:
+        example = job.make_example(rows)
         # Without the empty record, a training split has the digest that a checkpoint of format 1 holds.
         encoded.append(msgspec.msgpack.encode({k: v for k, v in vars(example).items() if v or k != "record"}))
         index.sizes.append(len(encoded[-1]))
-        index.source_lengths.append(sum(map(len, example.values)))
-        index.target_lengths.append(max(map(len, example.targets), default=0))
+        source, target = job.lengths(example)
+        index.source_lengths.append(source)
+        index.target_lengths.append(target)
         if example.shortened:
             index.shortened.append(rows[0].place)
-        if count:
+        if job.learned is not None:
             index.counts.add(example)
         else:
             index.fields = dict.fromkeys(example.fields, rows[0].place) | index.fields

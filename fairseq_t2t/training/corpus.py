@@ -1,15 +1,19 @@
 """Preparing a corpus: from DATA to the examples that a run trains on, and the manifest that its checkpoints hold."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fairseq_t2t.bundle.manifest import Manifest
+from fairseq_t2t.bundle import backbones
+from fairseq_t2t.bundle.manifest import Backbone, Manifest
 from fairseq_t2t.bundle.vocabulary import SPECIALS
 from fairseq_t2t.codecs.counting import counted_vocabulary, supplied_vocabulary
+from fairseq_t2t.codecs.subwords import MOST_UNWRITABLE, SubwordCodec, read_tokeniser
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.errors import InputError
 from fairseq_t2t.scoring.treebank import is_tokenized
 from fairseq_t2t.tasks.base import Task
 from fairseq_t2t.tasks.options import TaskOptions
@@ -22,6 +26,7 @@ from fairseq_t2t.training.swapping import Swapper
 
 logger = logging.getLogger(__name__)
 
+_WITH_BACKBONE = {"beam": 5, "consensus": 0, "steer": 1.0}
 _KEPT = ("whole_runs", "no_blanks")  # A run of format 1 goes on as it began.
 
 
@@ -33,6 +38,7 @@ class Plan:
     subset: str
     ema: float
     parent: Parent | None = None
+    has_backbone: bool = False
     new_data: bool = False
     """Whether a resumed run may go on with other data."""
 
@@ -48,7 +54,9 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
     parent, stored = plan.parent, plan.parent.file.manifest if plan.parent else None
     if stored and parent and parent.resumed:
         options = replace(options, **{name: True for name in _KEPT if stored.options.get(name)})  # type: ignore[arg-type]
-    splits = SplitLoader(Viewer(kind, options), shares_for(options, stored))
+    backbone, tokeniser = _backbone(options.backbone, stored) if plan.has_backbone else (None, None)
+    subwords = SubwordCodec(backbone, tokeniser) if backbone and tokeniser else None
+    splits = SplitLoader(Viewer(kind, options, subwords=subwords), shares_for(options, stored))
     checker, rehearsed = recall(splits.viewer, plan.task, parent, partial(splits.sample, plan.subset))
     split = splits.rows(plan.subset, checker, rehearsed)
     index = split.index
@@ -60,7 +68,11 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         )
     texts = [split[i].text(split[i].targets[0]) for i in range(0, len(split), len(split) // 100 + 1)]
     tokenised = sum(map(is_tokenized, texts)) > len(texts) / 2
-    search = options.search(kind.default_search.changed(detokenise="on") if tokenised else kind.default_search)
+    search = kind.default_search.changed(detokenise="on") if tokenised else kind.default_search
+    if subwords:
+        _check_script(subwords, index.counts.uncopied_words)
+        search = search.changed(**_WITH_BACKBONE)
+    search = options.search(search)
     search = search.changed(max_len_b=options.search_max_len_b or max(search.max_len_b, 2 * max(index.target_lengths)))
     manifest = Manifest(
         task=plan.task,
@@ -73,6 +85,8 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         split_by=splits.shares.by,
         data=(index.digest, vocabulary.outputs, len(vocabulary.words)),
         rows=len(split) - index.blanked,
+        tokeniser=tokeniser,
+        backbone=backbone,
         rehearsed=[(row.fields, row.target or "") for row in rehearsed] if checker else None,
     )
     task = TrainedTask(kind, options, _continued(manifest, parent, plan.new_data) if parent else manifest)
@@ -80,7 +94,29 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
     vocabulary = task.manifest.vocabulary
     logger.info(f"{len(split):,} training rows; {len(vocabulary.words):,} words, {vocabulary.outputs:,} to generate")
     rates = options.swap_rate, options.hide_rate, not options.no_forced_copy
-    return Corpus(task, split, Swapper(index.counts.copy_rates(), vocabulary.words[len(SPECIALS) :], *rates))
+    return Corpus(
+        task,
+        split,
+        Swapper(index.counts.copy_rates(), vocabulary.words[len(SPECIALS) :], *rates, lookalikes=bool(backbone)),
+    )
+
+
+def _backbone(name: str, parent: Manifest | None) -> tuple[Backbone, str]:
+    """With its tokeniser. A run from another model has that model's, and needs its files only if the model does."""
+    if parent and parent.backbone:
+        if name or not parent.tokeniser:
+            return parent.backbone, read_tokeniser(backbones.find(parent.backbone, name))
+        return parent.backbone, parent.tokeniser
+    backbone, folder = backbones.identify(name or backbones.DEFAULT)
+    return backbone, read_tokeniser(folder)
+
+
+def _check_script(subwords: SubwordCodec, wording: Mapping[str, int]) -> None:
+    if (share := subwords.stand_ins.unwritable_share(wording)) > MOST_UNWRITABLE:
+        raise InputError(
+            f"the backbone {subwords.backbone.name} cannot write {share:.0%} of the texts' own wording, so it does not "
+            "know their script or language; use --arch lstm_copy, or a backbone for that language"
+        )
 
 
 def _continued(manifest: Manifest, parent: Parent, new_data: bool) -> Manifest:

@@ -11,6 +11,7 @@ from pathlib import Path
 from fairseq_t2t.bundle.manifest import Manifest
 from fairseq_t2t.decoding.views import Viewer
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.files import digest
 from fairseq_t2t.records.corpus import SeededSplit, Split, find_split
 from fairseq_t2t.records.record import Record, one_text_each, stream_items
 from fairseq_t2t.records.sampling import sample
@@ -26,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 _SAMPLE_FIELDS = 400_000  # in the records that the fact check learns from
 _LEAST_FIELDS = 8  # that a record counts as
-_CODE = ("records/**/*.py", "tasks/*.py", "scoring/facts/*.py", "decoding/views.py", "training/*.py")
+_CODE = ("records/**/*.py", "tasks/*.py", "scoring/facts/*.py", "codecs/*.py", "decoding/views.py", "training/*.py")
 _PACKAGE = Path(cache.__file__).parent.parent
 
 
@@ -44,7 +45,11 @@ class SplitLoader:
             )
 
         def job() -> cache.Job:
-            return cache.Job(stream_items(lambda: self._read(split, need_target)), partial(self.viewer.item, checker))
+            return cache.Job(
+                stream_items(lambda: self._read(split, need_target)),
+                partial(self.viewer.item, checker),
+                self.viewer.lengths,
+            )
 
         return self._cached(split, ("items", need_target), job, checker.state())
 
@@ -67,7 +72,7 @@ class SplitLoader:
                 learned, repairer, 0 if options.no_blanks else blanking_rate(len(sample)), not options.no_respelling
             )
             rows = chain(sample if whole else self._texts(split), more)
-            return cache.Job(([row] for row in rows), self.viewer.row, learned.state(), teacher)
+            return cache.Job(([row] for row in rows), self.viewer.row, self.viewer.lengths, learned.state(), teacher)
 
         return self._cached(split, ("rows", options.no_repair), job, checker and checker.state(), more)
 
@@ -91,8 +96,15 @@ class SplitLoader:
         code += sorted(file for pattern in _CODE for file in _PACKAGE.glob(pattern))
         own = [name for name in vars(options) if name not in TaskOptions.__dataclass_fields__]
         settings = [task.__name__, *(getattr(options, name) for name in (*VIEW_OPTIONS, *own))]
-        slot = cache.digest([], split, [file.resolve() for file in split.files], kind, settings)
-        version = cache.digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields)
+        slot = digest(
+            [],
+            split,
+            [file.resolve() for file in split.files],
+            kind,
+            settings,
+            self.viewer.subwords and self.viewer.subwords.backbone.digest,
+        )
+        version = digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields)
         return cache.cached(job, Path(options.cache_dir or cache.default_folder()) / f"{slot}-{version}")
 
 

@@ -4,6 +4,7 @@ A model that has seen every training name many times can recite them, and then f
 text repeats word for word are sometimes swapped, on both sides, for random ones, and single words are hidden.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -11,6 +12,7 @@ from random import Random
 from fairseq_t2t.records.tokens import bare
 from fairseq_t2t.tasks.examples import Example, occurrences
 
+_PARTS = re.compile(r"\b[A-Z][A-Za-z]+|[0-9]+")  # names and numbers
 _USUALLY = 0.5  # A field that at least this share of texts repeat is one that the model must copy, not recite.
 
 
@@ -22,6 +24,8 @@ class Swapper:
     swap_rate: float
     hide_rate: float
     force_copy: bool
+    lookalikes: bool = False
+    """For a backbone, which knows a name from a number: a swapped value keeps its shape, and no word is hidden."""
 
     def __call__(self, example: Example, growth: int, random: Random) -> tuple[Example, list[int]]:
         """The changed example, and for each target token the source position to copy it from, or -1.
@@ -39,7 +43,10 @@ class Swapper:
             swapped[random.choices(list(rates), weights)[0]] = growth
         for i, extra in swapped.items():
             length = len(values[i]) + extra if extra or random.random() < 0.6 else random.randint(1, len(values[i]))
-            values[i] = self._random_value(length, values[i], example, random)
+            if self.lookalikes:
+                values[i] = [_PARTS.sub(lambda part: _lookalike(part[0], random), word) for word in values[i]]
+            else:
+                values[i] = self._random_value(length, values[i], example, random)
 
         offsets = [0]
         for value in values:
@@ -55,7 +62,7 @@ class Swapper:
         text += target[end:]
         copy_from += [-1] * (len(target) - end)
 
-        shared = sorted(set(text).intersection(word for value in values for word in value))
+        shared = [] if self.lookalikes else sorted(set(text).intersection(word for value in values for word in value))
         hidden = {
             word: _new_word(random) for word in shared if bare(word)[:1].isalnum() and random.random() < self.hide_rate
         }
@@ -85,6 +92,13 @@ def _value_starts(example: Example, target: list[str]) -> dict[int, int]:
                 if example.values.count(value) == 1:
                     starts[start] = i
     return starts
+
+
+def _lookalike(part: str, random: Random) -> str:
+    if part.isdigit():
+        return part[0] + "".join(random.choices("0123456789", k=len(part) - 1)) if len(part) > 1 else part
+    made = "".join(random.choice("aeiou" if i % 2 else "bcdfghjklmnprstvwz") for i in range(len(part)))
+    return made.upper() if part.isupper() else made.title()
 
 
 def _new_word(random: Random) -> str:

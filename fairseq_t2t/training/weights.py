@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_t2t.bundle.weights import read_checkpoint
+from fairseq_t2t.bundle.weights import one_set, read_checkpoint
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.networks.base import Network
 from fairseq_t2t.networks.copy_model import CopyOptions
@@ -23,7 +23,11 @@ logger = logging.getLogger(__name__)
 
 def start_weights(model: Model, task: TrainedTask, parent: Parent | None) -> None:
     """Those of a resumed run are left to the trainer."""
-    if parent and not parent.resumed:
+    if parent and not parent.resumed and model.has_backbone:
+        weights = one_set(read_checkpoint(parent.file)["model"], average=bool(parent.file.manifest.ema))
+        model.load_state_dict({f"network.{name}": weight for name, weight in weights.items()})
+        logger.info(f"fine-tuning {parent.file.path}")
+    elif parent and not parent.resumed:
         stored, words = parent.file.manifest, task.manifest.vocabulary.words
         known = replace(stored, vocabulary=stored.vocabulary.revealed(words))
         earlier = type(model)(model.cfg, model.network_for(model.cfg, known, task.kind.features))

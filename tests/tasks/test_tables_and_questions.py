@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import pytest
 import torch
 from fairseq.models import ARCH_MODEL_REGISTRY
-from fairseq.tasks import TASK_REGISTRY
 
 import fairseq_t2t
 from fairseq_t2t import InputError
+from fairseq_t2t.tasks.questions import QuestionGen, QuestionOptions
 from tests.toy import ADAM, ROOT, TINY, lines, read_checkpoint, read_csv, shell, write_csv
 
 OWN = ROOT / "examples/own_table"
@@ -122,8 +122,8 @@ def test_a_long_passage_between_short_ones_is_cut_around_its_answer(questions, c
     ],
 )
 def test_the_window_always_holds_the_whole_answer(row, words, marked):
-    task = TASK_REGISTRY["question_gen"](SimpleNamespace(max_source_words=3))
-    example = task.example(task.cfg, task.schema(task.cfg).parse(row, "row"))
+    cfg = QuestionOptions(max_source_words=3)
+    example = QuestionGen.example(cfg, QuestionGen.schema(cfg).parse(row, "row"))
     assert example.words == words.split()
     assert [w for w, bit in zip(example.words, example.labels["answer"], strict=True) if bit == "in"] == marked.split()
 

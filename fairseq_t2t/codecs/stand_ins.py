@@ -1,0 +1,53 @@
+"""Words that a backbone can write, in place of tokens that it cannot. T5 reads `Zoë` as `Zo`, and so is given `Zoe`."""
+
+from collections.abc import Container, Iterable, Mapping
+from itertools import count
+from zlib import crc32
+
+from anyascii import anyascii
+from tokenizers import Tokenizer
+
+from fairseq_t2t.records.tokens import bare
+
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+
+
+class StandIns:
+    def __init__(self, tokeniser: Tokenizer) -> None:
+        self.tokeniser = tokeniser
+        self._writable: dict[str, bool] = {}
+
+    def can_write(self, token: str) -> bool:
+        """Only a placeholder holds a space."""
+        return " " not in token and all(map(self._can_write, bare(token)))
+
+    def unwritable_share(self, counts: Mapping[str, int]) -> float:
+        """Of the letters in these words."""
+        letters = {token: n * sum(map(str.isalpha, token)) for token, n in counts.items() if " " not in token}
+        return sum(n for token, n in letters.items() if not self.can_write(token)) / max(1, sum(letters.values()))
+
+    def _can_write(self, character: str) -> bool:
+        if character not in self._writable:
+            text = f"0{character}0"
+            self._writable[character] = self.tokeniser.decode(self._ids(text)).strip() == text
+        return self._writable[character]
+
+    def _ids(self, text: str) -> list[int]:
+        return self.tokeniser.encode(f" {text}", add_special_tokens=False).ids
+
+    def chosen(self, tokens: Iterable[str], *taken: Container[str]) -> dict[str, str]:
+        """For each token that needs one, a word that is like it, and that could stand for nothing else."""
+        found: dict[str, str] = {}
+        used: set[str] = set()
+        for token in dict.fromkeys(tokens):
+            if not self.can_write(token):
+                word = "".join(c for c in anyascii(bare(token)) if c.isalnum() and self._can_write(c))
+                for attempt in count():
+                    # One subword is a common word, which the text may need for itself.
+                    is_common = attempt < 2 and (word.isdecimal() or len(word) < 3 or len(self._ids(word)) < 2)
+                    if not is_common and not any(word in words for words in (used, *taken)):
+                        break
+                    word += _SYLLABLES[crc32(ascii((token, attempt)).encode()) % len(_SYLLABLES)]
+                found[token] = word
+                used.add(word)
+        return found
