@@ -1,14 +1,16 @@
 """Matching a row's columns to those of the training data, however their names are typed."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 
-from fairseq_t2t.errors import ColumnError
+from fairseq_t2t.errors import ColumnError, InputError
 from fairseq_t2t.records.fields import field_key
+from fairseq_t2t.records.groups import group_of, in_group, in_order, is_grouped, ungrouped
 from fairseq_t2t.records.record import Fields, Record
+from fairseq_t2t.records.triples import FORMS, TRIPLES, has_triples, is_role
 
 _NEEDED = 0.85  # The share of training rows with a value, from which a file must have the column.
 _COMMON = 0.5
@@ -22,12 +24,17 @@ class Columns:
     """For each field of the training data, the share of rows that have it."""
     ignored: frozenset[str] = frozenset()
     """The keys of fields that texts need not state, and that no model reads."""
+    grouped: bool = False
+    """Whether training had groups. If not, a list of objects is read as its fields alone."""
+    triples: float = 0.0
+    """The share of rows that have triples."""
 
     @classmethod
-    def learn(cls, records: Iterable[Fields]) -> "Columns":
+    def learn(cls, records: Sequence[Fields]) -> "Columns":
         names = [{name for name, _ in fields} for fields in records]
         counts = Counter(name for own in names for name in own)
-        return cls({name: round(counts[name] / len(names), 3) for name in sorted(counts)})
+        filled = {name: round(counts[name] / len(names), 3) for name in sorted(counts)}
+        return cls(filled, grouped=any(map(is_grouped, records)), triples=sum(map(has_triples, records)) / len(names))
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -38,10 +45,12 @@ class Columns:
         return name if name in self.filled else self._names.get(field_key(name), name)
 
     def renamed(self, fields: Fields) -> Fields:
+        if not self.grouped and is_grouped(fields) and not has_triples(fields):
+            fields = ungrouped(fields)
         if all(name in self.filled for name, _ in fields):
             return fields
-        kept = ((self.name(name), value) for name, value in fields if not self._is_ignored(name))
-        return tuple(sorted(kept, key=itemgetter(0)))
+        kept = (field for field in fields if is_role(field) or not self._is_ignored(field[0]))
+        return in_order([f if is_role(f) else in_group(self.name(f[0]), f[1], group_of(f)) for f in kept])
 
     def ignoring(self, names: Iterable[str]) -> "Columns":
         ignored = replace(self, ignored=self.ignored.union(map(field_key, names)))
@@ -52,6 +61,9 @@ class Columns:
 
     def match(self, record: Record, required: Collection[str]) -> Record:
         """The record under training's names. It is refused if a column that texts state seems lost or misnamed."""
+        if self.triples == 1 and not has_triples(record.fields):
+            fault = InputError if TRIPLES in record.header else ColumnError
+            raise fault(f'{record.place}: training had triples, and this has none; list them in "{TRIPLES}": {FORMS}')
         fields, names = self.renamed(record.fields), record.header or tuple([name for name, _ in record.fields])
         if (seen := (names, bool(record.header))) not in self._accepted:
             self._check_names(record, names, required)

@@ -12,6 +12,7 @@ from fairseq_t2t.records.fields import field_name
 from fairseq_t2t.records.readers.formats import ENDINGS, files_read
 from fairseq_t2t.records.readers.row import refusing_bad
 from fairseq_t2t.records.readers.text import plain_name, read_lines
+from fairseq_t2t.records.readers.webnlg import xml_files
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.schemas import Schema
 from fairseq_t2t.records.shares import Shares
@@ -109,12 +110,25 @@ def find_split(data: Path, name: str, shares: Shares | None = None) -> Split:
             raise InputError(f"{articles[0]}: lists articles of {_DU_SPLITS[split][1]}.json; put that file beside it")
         if split == "test" and not paths:
             paths = _find(data, ("testset",))  # E2E's inputs alone.
+    paths = paths or _find_xml(data, _NAMES[split] if split else (name.lower(),))
     if not paths:
         raise InputError(
             f'{data}: there is no file for the split "{name}"; add {name}.csv (or .tsv, .jsonl, .xlsx, .parquet), '
             "or give a single file as DATA to have it split"
         )
     return Split(files_read(paths[0])) if len(paths) == 1 else ShardedSplit(tuple(paths))
+
+
+def _find_xml(data: Path, names: tuple[str, ...]) -> list[Path]:
+    """WebNLG's files for a split. Its releases keep the splits' folders at the top, or under a format or a language."""
+    for pattern in ("*", "*/*", "*/*/*"):
+        folders = sorted(path for path in data.glob(pattern) if path.name.lower() in names and path.is_dir())
+        if len(found := {folder: files for folder in folders if (files := xml_files(folder))}) > 1:
+            first, second, *_ = found
+            raise InputError(f"{first} and {second} could both be the same split; give the folder above one as DATA")
+        if found:
+            return found.popitem()[1]
+    return []
 
 
 def _find(folder: Path, stems: tuple[str, ...], subfolders: tuple[str, ...] = ()) -> list[Path]:

@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
+from itertools import count
 from numbers import Real
 from operator import itemgetter
 from typing import TypeGuard
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.groups import Field, Member, group_of, in_group, in_order, is_grouped
 from fairseq_t2t.records.limits import MAX_FIELDS, MAX_NESTING, MAX_ROW_CHARACTERS, MAX_WORD_CHARACTERS
 from fairseq_t2t.records.record import Fields
 
@@ -89,28 +91,42 @@ def is_list(value: object) -> TypeGuard[Iterable[object]]:
     return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
-def flatten(
-    named: Mapping[str, object], place: str, leave_out: Collection[str] = (), parent: str = "", depth: int = 0
-) -> Iterator[tuple[str, str]]:
+def flatten(named: Mapping[str, object], place: str, leave_out: Collection[str] = ()) -> Iterator[Field]:
     """(field, value) pairs, empty ones included: `{"a": {"b": 1}, "c": [2, 3]}` gives `a.b` = `1`, `c` = `2, 3`.
 
-    `leave_out` holds the keys of fields, as `field_key` makes them.
+    Each object in a list is a group. `leave_out` holds the keys of fields, as `field_key` makes them.
     """
-    for key, value in named.items():
+    return _flatten(named, place, leave_out, count(1))
+
+
+def _flatten(
+    named: Mapping[str, object],
+    place: str,
+    leave_out: Collection[str],
+    numbers: Iterator[int],
+    parent: str = "",
+    depth: int = 0,
+    group: int = 0,
+) -> Iterator[Field]:
+    # Groups are numbered as they are met, and that must not depend on the order of the keys.
+    is_plain = not group and all([type(value) is str for value in named.values()])
+    for key, value in named.items() if is_plain else sorted(named.items(), key=itemgetter(0)):
         name = parent + key
         if leave_out and field_key(name) in leave_out:
             continue
         if type(value) is str:  # Nearly every value.
-            yield name, (value if value.isascii() else compose(as_text(value, name, place))).strip()
+            text = (value if value.isascii() else compose(as_text(value, name, place))).strip()
+            yield Member(name, text, group) if group else (name, text)
             continue
         texts = []
         for item, level in _items(value, place, depth):
             if isinstance(item, Mapping):
-                yield from flatten(by_name(item, place), place, leave_out, name + ".", level + 1)
+                own = group if item is value else next(numbers)
+                yield from _flatten(by_name(item, place), place, leave_out, numbers, name + ".", level + 1, own)
             elif item is not None:
                 texts.append(compose(as_text(item, name, place)).strip())
         if any(texts) or isinstance(value, str):
-            yield name, ", ".join(filter(None, texts))
+            yield in_group(name, ", ".join(filter(None, texts)), group)
 
 
 def _items(value: object, place: str, depth: int) -> Iterator[tuple[object, int]]:
@@ -129,7 +145,7 @@ def too_deep(place: str) -> InputError:
 
 
 def canonical(pairs: Iterable[tuple[str, str]], place: str) -> Fields:
-    """A record's fields, sorted by name; repeats of a name keep their order. Enforces the limits on a record."""
+    """A record's fields, sorted by name and then group after group. Enforces the limits on a record."""
     fields, size = [], 0
     for pair in pairs:
         fields.append(pair)
@@ -141,7 +157,10 @@ def canonical(pairs: Iterable[tuple[str, str]], place: str) -> Fields:
     if size > MAX_WORD_CHARACTERS:
         for name, value in fields:
             check_words(value, name, place)
-    return tuple(sorted(fields, key=itemgetter(0)))
+    if is_grouped(fields):  # An object with no value leaves no gap in the numbers.
+        numbers = {group: number for number, group in enumerate(sorted({0, *map(group_of, fields)}))}
+        fields = [in_group(*pair, numbers[group_of(pair)]) for pair in fields]
+    return in_order(fields)
 
 
 def check_size(characters: int, fields: int, place: str) -> None:

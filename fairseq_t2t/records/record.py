@@ -12,7 +12,10 @@ class Record:
     """One input to describe, with its target text if the row has one."""
 
     fields: Fields
-    """(field, value) pairs, never empty, in an order that does not depend on the file's column order."""
+    """(field, value) pairs, never empty, in an order that does not depend on the file's column order.
+
+    Those of a triple, or of an object in a list, are `groups.Member`s, which also know their group.
+    """
     target: str | None = None
     place: str = ""
     """Where the row is, for messages: `valid.csv, row 41`."""

@@ -20,6 +20,7 @@ from fairseq_t2t.records.fields import (
     flatten,
     is_list,
 )
+from fairseq_t2t.records.groups import group_of
 from fairseq_t2t.records.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.records.passages import locate_answer
 from fairseq_t2t.records.readers.formats import read_rows
@@ -27,6 +28,7 @@ from fairseq_t2t.records.readers.grid import ROW_NUMBERS
 from fairseq_t2t.records.readers.json_rows import parse_object
 from fairseq_t2t.records.readers.row import BadRow, Row, refusing_bad
 from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.triples import TRIPLES, Triple, are_barred, may_be_triples, read_triples, triple_fields
 from fairseq_t2t.records.warnings import warn_once
 
 
@@ -61,7 +63,7 @@ class Schema(ABC):
 
     def scan(self, path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
         """Stream a file's rows, good and bad, in order."""
-        expected = {*self.source_columns, self.target_column, *self.known_fields}
+        expected = {*self.source_columns, self.target_column, *self.known_fields, TRIPLES}
         return self.convert(read_rows(path, expected, self.target_column, self.encoding), path, need_target)
 
     def convert(self, rows: Iterable[Row | BadRow], path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
@@ -225,11 +227,15 @@ class TableSchema(FieldSchema):
     def _report_special(self, record: Record, path: Path) -> None:
         """Name the columns that a user may have meant as fields."""
         names = by_name(record.cells, record.place).keys() - self._known - {self.target_field}
+        if layouts.WEBNLG_ID in names:
+            return
         special = [*layouts.in_series(names, self.target_field), *sorted(filter(layouts.is_added, names))]
         if listed := ", ".join(f'"{name}"' for name in special if field_key(name) not in self._ignored):
             warn_once(f"{path}: taken as references or earlier output, and not as fields: {listed}; rename any field")
 
     def _line(self, line: str, place: str) -> Row:
+        if "|" in line.partition("[")[0] or line.lstrip().startswith("["):
+            return Row(place, {TRIPLES: line})
         cells: dict[str, list[str]] = {}
         for name, value in parse_meaning(line, place):
             cells.setdefault(name, []).append(value)
@@ -238,7 +244,26 @@ class TableSchema(FieldSchema):
     def _record(self, row: Row, named: dict[str, object], target: str | None) -> Record:
         if "input_text" in named and (cells := layouts.infobox(named)):
             named = by_name(cells, row.place)
-        return self._from_pairs(row, named, list(flatten(named, row.place, self._ignored)), target, keep_empty=False)
+        triples = self._take_triples(named, row.place) if TRIPLES in named or layouts.GEM_INPUT in named else []
+        pairs = list(flatten(named, row.place, self._ignored))
+        if triples:
+            pairs += triple_fields(triples, 1 + max(map(group_of, pairs), default=0))
+        return self._from_pairs(row, named, pairs, target, keep_empty=False)
+
+    def _take_triples(self, named: dict[str, object], place: str) -> list[Triple]:
+        column = TRIPLES if TRIPLES in named else layouts.GEM_INPUT
+        is_entry = layouts.WEBNLG_ID in named
+        is_meant = is_entry or (may_be_triples if column == TRIPLES else are_barred)(named[column])
+        # A model that learned the column as plain fields goes on reading it so.
+        if not is_meant or column in self._ignored or column in self._known_columns:
+            return []
+        for name in (layouts.WEBNLG_ID, layouts.CATEGORY) * is_entry:
+            named.pop(name, None)
+        return read_triples(named.pop(column), place)
+
+    @cached_property
+    def _known_columns(self) -> frozenset[str]:
+        return frozenset(name.partition(".")[0] for name in self.known_fields)
 
 
 @dataclass(frozen=True)
@@ -286,7 +311,7 @@ def detect(
     Naming a target that no other schema has makes it a table.
     """
     table = TableSchema(target_field or "text", encoding=encoding, known_fields=known_fields)
-    expected = {*layouts.MEANINGS, "ref", "context", "answer", table.target_field, *known_fields}
+    expected = {*layouts.MEANINGS, "ref", "context", "answer", TRIPLES, table.target_field, *known_fields}
     head, rows = tee(read_rows(path, expected, table.target_field, encoding))
     row = next((row for row in head if isinstance(row, Row)), None) or next(refusing_bad(rows))
     names = by_name(row.cells, row.place).keys()

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.groups import ungrouped
 from fairseq_t2t.records.record import Record
 
 _SAMPLE = 1000
@@ -71,7 +72,7 @@ class Shares:
         def source(record: Record) -> object:
             if record.answer_start is not None:
                 return record.fields[0]
-            return tuple(pair for pair in record.fields if pair[0] not in added)
+            return ungrouped(pair for pair in record.fields if pair[0] not in added)
 
         return [self._hash(source(record)) for record in chain(head, rest)]
 

@@ -12,7 +12,9 @@ from itertools import product
 from typing import Protocol, TypeVar
 
 from fairseq_t2t.records.dates import DateStyle, propose_dates
+from fairseq_t2t.records.groups import group_numbers, with_groups
 from fairseq_t2t.records.record import Fields
+from fairseq_t2t.records.triples import OBJECT, has_triples, is_role
 
 _YES = "yes y true t 1 1.0 on ✓ ✔ ja j oui sí si sì sim tak да evet ya wahr vrai verdadero 是 はい ใช่"
 _NO = "no n false f 0 0.0 off ✗ ✘ nein nee nej non não nie нет hayır tidak falsch faux falso 否 いいえ ไม่ใช่"
@@ -114,7 +116,8 @@ class Spellings:
     def learn(cls, pairs: Iterable[tuple[Fields, str]]) -> "Spellings":
         rows: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for fields, text in pairs:
-            for name, value in fields:
+            # Triples hold all kinds of value under one name, and of those only numbers and dates have styles.
+            for name, value in _figures(fields) if has_triples(fields) else fields:
                 if value and len(value) <= _LONGEST and len(rows[name]) < _ROWS:
                     rows[name].append((value, text))
         learned = {name: _learn_field(rows[name]) for name in sorted(rows)}
@@ -122,7 +125,12 @@ class Spellings:
 
     def apply(self, fields: Fields, text: str | None = None) -> Fields:
         own = self.fields
-        return tuple([(name, own[name].spell(value, text) if name in own else value) for name, value in fields])
+        spelled = [(name, own[name].spell(value, text) if name in own else value) for name, value in fields]
+        return with_groups(spelled, group_numbers(fields))
+
+
+def _figures(fields: Fields) -> Fields:
+    return tuple(f for f in fields if not is_role(f) or (f[0] == OBJECT and f[1].lstrip("-")[:1].isdecimal()))
 
 
 def truth_words(values: Iterable[str]) -> dict[str, str]:

@@ -11,14 +11,15 @@ from fairseq_t2t.records.readers.json_rows import read_json, read_json_lines
 from fairseq_t2t.records.readers.meaning_lines import holds_meanings, read_meaning_lines
 from fairseq_t2t.records.readers.parquet import read_parquet
 from fairseq_t2t.records.readers.row import BadRow, Row
-from fairseq_t2t.records.readers.text import plain_name, read_chunks, read_lines, whole_text
+from fairseq_t2t.records.readers.text import STANDARD_INPUT, plain_name, read_chunks, read_lines, whole_text
+from fairseq_t2t.records.readers.webnlg import XML, read_webnlg, xml_files
 from fairseq_t2t.records.readers.wikibio import BOX, read_wikibio, wikibio_files
 from fairseq_t2t.records.readers.zhou import SOURCE, read_zhou, zhou_files
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers", ".zip")
-ENDINGS = (".csv", ".tsv", ".json", *_JSON_LINES, *_WORKBOOKS, ".parquet", BOX, SOURCE, ".txt")
+ENDINGS = (".csv", ".tsv", ".json", *_JSON_LINES, *_WORKBOOKS, ".parquet", XML, BOX, SOURCE, ".txt")
 _HEAD_LINES = 200
 _JSON_DOCUMENT = re.compile(r"\{$|\[\s*(\{|$)")
 
@@ -45,6 +46,10 @@ def read_rows(
 
 def _open(path: Path, expected: Collection[str], target_field: str, encoding: str | None) -> Iterator[Row | BadRow]:
     name = plain_name(path)
+    if path is not STANDARD_INPUT and path.is_dir() and (files := xml_files(path)):
+        return chain.from_iterable(read_webnlg(file, target_field) for file in files)
+    if name.endswith(XML):
+        return read_webnlg(path, target_field)
     if name.endswith(_UNREADABLE):
         raise InputError(f"{path}: this format is not supported; save the table as xlsx, CSV or JSON Lines")
     if name.endswith(BOX):

@@ -39,7 +39,7 @@ def learn(records: Iterable[Record], earlier: tuple[Lexicon, Knowledge] | None) 
     pairs = as_pairs([(spellings.apply(fields, text), text) for fields, text in rows])
     code = earlier[1].language if earlier else find_language(pair.words for pair in pairs[:300])
     lexicon = Lexicon.learn(pairs, language(code))
-    columns, duties = Columns.learn(fields for fields, _ in rows), Duties.learn(pairs, lexicon)
+    columns, duties = Columns.learn([fields for fields, _ in rows]), Duties.learn(pairs, lexicon)
     lexicon = lexicon.restrict(duties.regular)
     known = Knowledge(code, columns, spellings, duties, Wording.learn(pairs), _choices(lexicon, pairs))
     if not earlier:
