@@ -1,11 +1,14 @@
 """Each benchmark's recipe: what an item is, how text is split, and which metrics are reported."""
 
+import re
 import string
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from fairseq_t2t.records.layouts import CATEGORY
+from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring import treebank
 from fairseq_t2t.scoring.scripts import script_tokens, script_words
 
@@ -37,6 +40,11 @@ def coco_tokens(text: str) -> list[str]:
     return [token for token in treebank.tokenize(text) if token not in _PUNCTUATION]
 
 
+def word_tokens(text: str) -> list[str]:
+    """Ribeiro et al.'s (2021) tokens: every character that is no part of a word stands alone."""
+    return [token.lower() for token in re.findall(r"\w+|\S", text)]
+
+
 def for_other_scripts(published: Tokenizer) -> Tokenizer:
     return script_words if published is coco_tokens else script_tokens
 
@@ -49,6 +57,17 @@ class Protocol:
     """The metrics in the order of printing, each with its tokeniser."""
     settings: str
     """The protocol's part of the signature."""
+    most_references: int | None = None
+    """An item's references after these are not used."""
+    parts: Callable[[Sequence[Record]], Mapping[str, list[bool]]] | None = None
+    """From each item's record, the named sets of items that get a BLEU of their own."""
+
+
+def _seen_and_unseen(records: Sequence[Record]) -> dict[str, list[bool]]:
+    """The WebNLG challenge of 2017 kept five of its categories out of training."""
+    held_out = ("Artist", "Athlete", "CelestialBody", "MeanOfTransportation", "Politician")
+    unseen = [record.cells.get(CATEGORY) in held_out for record in records]
+    return {"seen": [not own for own in unseen], "unseen": unseen} if len(set(unseen)) == 2 else {}
 
 
 _QUESTION_METRICS = dict.fromkeys(["bleu_1_to_4", "meteor", "rouge_l"], treebank.tokenize_once)
@@ -65,6 +84,7 @@ PROTOCOLS = {
         dict.fromkeys(["bleu", "rouge_4", "parent"], treebank.tokenize_once),
         "case:lower|tok:ptb|smooth:none|rouge:f1-porter|lambda:0.5",
     ),
+    "webnlg": Protocol("record", {"bleu": word_tokens}, "case:lower|tok:nonword|smooth:none", 3, _seen_and_unseen),
     "squad": Protocol("row", _QUESTION_METRICS, "case:lower|tok:ptb|smooth:none"),
     "squad-grouped": Protocol("sentence", _QUESTION_METRICS, "case:lower|tok:ptb|smooth:none"),
 }

@@ -12,6 +12,7 @@ from fairseq_t2t.records.layouts import MEANINGS
 from fairseq_t2t.records.passages import answer_sentence
 from fairseq_t2t.records.readers.formats import ENDINGS
 from fairseq_t2t.records.readers.text import plain_name, read_lines
+from fairseq_t2t.records.readers.webnlg import xml_files
 from fairseq_t2t.records.record import Record, group_rows
 from fairseq_t2t.records.schemas import Schema, TableSchema, detect_schema
 from fairseq_t2t.scoring.plain_references import parallel_files, read_groups
@@ -34,9 +35,11 @@ class References:
     records: Sequence[Record] = ()
     """One for each row, or none if the references are plain text."""
     schema: Schema | None = None
+    most: int | None = None
+    """How many of an item's references are used."""
 
     def of_item(self, rows: Sequence[int]) -> list[str]:
-        return [text for row in rows for text in self.texts[row]]
+        return [text for row in rows for text in self.texts[row]][: self.most]
 
 
 def read_references(
@@ -77,7 +80,7 @@ def read_references(
 
 def is_table(path: Path, columns: Collection[str], encoding: str | None = None) -> bool:
     """Whether a file is for the data readers: by its name, or else by a first line of JSON or of column names."""
-    if plain_name(path).endswith(_TABLE_ENDINGS):
+    if plain_name(path).endswith(_TABLE_ENDINGS) or (path.is_dir() and xml_files(path)):
         return True
     first = next(read_lines(path, encoding), "")
     names = [field_name(cell.strip('"')) for cell in re.split("[\t,;]", first[:10_000])]

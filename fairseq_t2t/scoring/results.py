@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fairseq_t2t.scoring.facts import FactSummary
 
 _LABELS = {"bleu": "BLEU-4", "cider": "CIDEr", "parent_precision": "PARENT-P", "parent_recall": "PARENT-R"}
+_LABELS |= {"bleu_seen": "BLEU-4, seen", "bleu_unseen": "BLEU-4, unseen"}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """From references and outputs to scores: the one path behind `fairseq-t2t score` and its Python form."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -10,9 +11,10 @@ import sacrebleu
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.tokens import without_repeats
+from fairseq_t2t.records.triples import PROPERTY, is_role
 from fairseq_t2t.scoring import significance, treebank
 from fairseq_t2t.scoring.metrics.base import Segment, Statistics, Unavailable
-from fairseq_t2t.scoring.metrics.bleu import bleu
+from fairseq_t2t.scoring.metrics.bleu import bleu, bleu_of_part
 from fairseq_t2t.scoring.metrics.cider import cider
 from fairseq_t2t.scoring.metrics.meteor import meteor as meteor_counts
 from fairseq_t2t.scoring.metrics.nist import nist
@@ -58,6 +60,7 @@ def score(
         raise InputError(f"--meteor-timeout is {meteor_timeout:g}; give seconds above 0 and up to {_LONGEST_TIMEOUT:,}")
     recipe = PROTOCOLS[protocol]
     gold = read_references(references, recipe.grouping, sources, target_field, ignore_fields, encoding)
+    gold = replace(gold, most=recipe.most_references)
     runs = [*outputs, *([against] if isinstance(against, str | PathLike) else against)]
     names, hypotheses = zip(
         *(read_hypotheses(run, gold, f"outputs {number}") for number, run in enumerate(runs, 1)), strict=True
@@ -67,6 +70,10 @@ def score(
     others = items_in_other_scripts(map(gold.of_item, gold.items))
     segments = cache(partial(_segments, gold, others, hypotheses, collapse_repeats, "parent" in recipe.metrics))
     computed, skipped = _compute(recipe.metrics, segments, meteor_timeout if meteor else None)
+    for name, chosen in (
+        recipe.parts([gold.records[rows[0]] for rows in gold.items]) if recipe.parts and gold.records else {}
+    ).items():
+        computed[name] = bleu_of_part(computed["bleu"], chosen, f"bleu_{name}")
 
     def system(files: range) -> SystemScores:
         scores = [(names[file], _scores_of(file, list(computed.values()))) for file in files]
@@ -77,9 +84,10 @@ def score(
     p_values = {}
     for statistics in computed.values() if theirs else ():
         p_values.update(significance.p_values(statistics, len(outputs)))
+    used = sum(len(gold.of_item(rows)) for rows in gold.items)
     signature = [
         protocol,
-        f"items:{len(gold.items)}|refs:{sum(map(len, gold.texts))}|group:{recipe.grouping}|{recipe.settings}",
+        f"items:{len(gold.items)}|refs:{used}|group:{recipe.grouping}|{recipe.settings}",
         f"other-script:{sum(others)}" if any(others) else "",
         "repeats:collapsed" if collapse_repeats else "",
         "meteor:1.5-norm" if "meteor" in computed else "",
@@ -130,9 +138,8 @@ def _segments(
         if with_values and gold.records:
             # A value is too short to show whether it is tokenised; its reference does.
             split = treebank.keep_tokens if not other and treebank.is_tokenized(references[0]) else tokenizer
-            values = [
-                (split if value == value.lower() else tokenizer)(value) for _, value in gold.records[rows[0]].fields
-            ]
+            held = (field[1] for field in gold.records[rows[0]].fields if not is_role(field) or field[0] != PROPERTY)
+            values = [(split if value == value.lower() else tokenizer)(value) for value in held]
         tokens = [without_repeats(tokenizer(text)) if collapse else tokenizer(text) for text in texts]
         segments.append(Segment(list(map(tokenizer, references)), tokens, values, other))
     return segments

@@ -33,6 +33,13 @@ def bleu(segments: Sequence[Segment], smoothing: str = "none", lower_orders: boo
     return Statistics(np.array([_counts(segment) for segment in segments], dtype=float), formula)
 
 
+def bleu_of_part(whole: Statistics, chosen: Sequence[bool], name: str) -> Statistics:
+    """BLEU of the chosen items alone. It sums counts, so the others need only have none."""
+    return Statistics(
+        whole.counts * np.array(chosen)[:, None, None], lambda means: {name: whole.formula(means)["bleu"]}
+    )
+
+
 def _counts(segment: Segment) -> list[list[int]]:
     references = [count_ngrams(reference, ORDER) for reference in segment.references]
     lengths = sorted(map(len, segment.references))  # Of two lengths that are equally close, the shorter counts.
