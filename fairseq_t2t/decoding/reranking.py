@@ -22,8 +22,8 @@ def by_facts(check: Callable[[Text], FactReport], texts: Sequence[Text], enough:
     for text in sorted(texts, key=lambda text: -text.score):
         if text.text not in checked and clean < enough:
             report = check(text)
-            checked[text.text] = (report.errors, report.doubts), replace(text, facts=report)
-            clean += not (report.errors or report.doubts)
+            checked[text.text] = (report.errors, report.warnings), replace(text, facts=report)
+            clean += not (report.errors or report.warnings)
     return sorted(checked.values(), key=lambda pair: pair[0])
 
 

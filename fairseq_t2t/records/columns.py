@@ -9,8 +9,9 @@ from operator import itemgetter
 from fairseq_t2t.errors import ColumnError, InputError
 from fairseq_t2t.records.fields import field_key
 from fairseq_t2t.records.groups import group_of, in_group, in_order, is_grouped, ungrouped
+from fairseq_t2t.records.layouts import TRIPLES
 from fairseq_t2t.records.record import Fields, Record
-from fairseq_t2t.records.triples import FORMS, TRIPLES, has_triples, is_role
+from fairseq_t2t.records.triples import FORMS, has_triples, is_role
 
 _NEEDED = 0.85  # The share of training rows with a value, from which a file must have the column.
 _COMMON = 0.5

@@ -12,7 +12,7 @@ _WORD = r"[^\W\d_]{3,}\.?"
 _NUMERIC = r"\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?(?:[ T]00:00(?::00)?Z?)?|\d\d?(?P<b>[-/.])\d\d?(?P=b)(?:\d{4}|\d\d)"
 _NAMED = rf"\d\d?(?:st|nd|rd|th|\.)?[ -]{_WORD},?[ -]\d{{4}}|{_WORD} \d\d?(?:st|nd|rd|th)?,? \d{{4}}"
 _DATE = re.compile(rf"(?<![\w/.-])(?:{_NUMERIC}|{_NAMED})(?![\w/-]|\.\d)")
-_ENGLISH = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+ENGLISH_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _WIDTHS = ("wide", "abbreviated")
 _GAP = 6  # the most characters between two parts of a date
 _SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
@@ -48,14 +48,20 @@ def propose_dates(rows: Sequence[tuple[str, str]]) -> Iterator[DateStyle]:
                         yield DateStyle(pattern, day_first, *names)
 
 
+def whole_date(value: str) -> date | None:
+    """The date that is all of this value, if it can be read in only one way."""
+    days = {_read(value, day_first) for day_first in (True, False)} - {None} if _DATE.fullmatch(value) else set()
+    return days.pop() if len(days) == 1 else None
+
+
 def _read(cell: str, day_first: bool, months: Sequence[str] = ()) -> date | None:
     numbers = re.findall(r"\d+", cell)[:3]
     if name := re.search(r"[^\W\d_]{3,}", cell):
         word, own = name[0].lower(), [month.lower() for month in months]
-        if word not in own and word[:3] not in _ENGLISH:
+        if word not in own and word[:3] not in ENGLISH_MONTHS:
             return None
         day, year = map(int, numbers)
-        month = 1 + (own.index(word) if word in own else _ENGLISH.index(word[:3]))
+        month = 1 + (own.index(word) if word in own else ENGLISH_MONTHS.index(word[:3]))
     elif len(numbers[0]) == 4:
         year, month, day = map(int, numbers)
     else:

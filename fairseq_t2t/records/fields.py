@@ -109,7 +109,7 @@ def _flatten(
     group: int = 0,
 ) -> Iterator[Field]:
     # Groups are numbered as they are met, and that must not depend on the order of the keys.
-    is_plain = not group and all([type(value) is str for value in named.values()])
+    is_plain = not group and set(map(type, named.values())) == {str}
     for key, value in named.items() if is_plain else sorted(named.items(), key=itemgetter(0)):
         name = parent + key
         if leave_out and field_key(name) in leave_out:

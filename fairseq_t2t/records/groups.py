@@ -19,7 +19,7 @@ class Member(tuple[str, str]):
         member.group = group
         return member
 
-    def __getnewargs__(self) -> tuple[str, str, int]:  # type: ignore[override]
+    def __getnewargs__(self) -> tuple[str, str, int]:
         return self[0], self[1], self.group
 
     def __eq__(self, other: object) -> bool:

@@ -13,6 +13,7 @@ MEANINGS = ("mr", "meaning_representation")
 """The E2E challenge's name, and that of Hugging Face and GEM."""
 REFERENCES = ("human_reference", "reference", "target", "target_text", "references", "refs")
 """What Hugging Face and GEM call the texts."""
+TRIPLES = "triples"
 GEM_INPUT, WEBNLG_ID, CATEGORY = "input", "webnlg_id", "category"
 """GEM's names for a WebNLG entry's triples and for what is said about the entry, which its texts do not state."""
 

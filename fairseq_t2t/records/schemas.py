@@ -21,6 +21,7 @@ from fairseq_t2t.records.fields import (
     is_list,
 )
 from fairseq_t2t.records.groups import group_of
+from fairseq_t2t.records.layouts import TRIPLES
 from fairseq_t2t.records.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.records.passages import locate_answer
 from fairseq_t2t.records.readers.formats import read_rows
@@ -28,7 +29,7 @@ from fairseq_t2t.records.readers.grid import ROW_NUMBERS
 from fairseq_t2t.records.readers.json_rows import parse_object
 from fairseq_t2t.records.readers.row import BadRow, Row, refusing_bad
 from fairseq_t2t.records.record import Record
-from fairseq_t2t.records.triples import TRIPLES, Triple, are_barred, may_be_triples, read_triples, triple_fields
+from fairseq_t2t.records.triples import Triple, are_barred, may_be_triples, read_triples, triple_fields
 from fairseq_t2t.records.warnings import warn_once
 
 

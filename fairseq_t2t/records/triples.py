@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from numbers import Real
 from typing import NamedTuple
 
 import regex
@@ -12,10 +13,10 @@ import regex
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.fields import as_text, by_name, check_size, compose, is_list
 from fairseq_t2t.records.groups import Field, Member, by_group
+from fairseq_t2t.records.layouts import TRIPLES
 from fairseq_t2t.records.readers.json_rows import parse_object
 from fairseq_t2t.records.record import Fields
 
-TRIPLES = "triples"
 ROLES = SUBJECT, PROPERTY, OBJECT = "subject", "property", "object"
 """The names of a triple's fields. Those of a list's objects always have a dot."""
 FORMS = '["Ada", "birthPlace", "London"], "Ada | birthPlace | London", or an object with subject, property and object'
@@ -51,7 +52,7 @@ def may_be_triples(value: object) -> bool:
     """Whether a cell is more than a count or a word, as `triples` is in a table of baseball players."""
     if isinstance(value, str):
         return bool(regex.search(r"[|\[ ]", value.strip()))
-    return isinstance(value, Mapping) or (is_list(value) and any(is_list(v) or may_be_triples(v) for v in value))
+    return isinstance(value, Mapping) or (is_list(value) and not all(isinstance(item, Real) for item in value))
 
 
 def are_barred(value: object) -> bool:

@@ -12,7 +12,7 @@ _recording: ContextVar[dict[str, None] | None] = ContextVar("warnings", default=
 
 
 def warn_once(message: str) -> None:
-    """A file is read several times over, to split it and to group its rows, and each pass meets the same doubts."""
+    """A file is read several times over, to split it and to group its rows, and each pass has the same to say."""
     if (recorded := _recording.get()) is not None:
         recorded[message] = None
     _log_once(message)

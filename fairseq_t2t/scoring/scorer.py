@@ -140,6 +140,8 @@ def _segments(
             split = treebank.keep_tokens if not other and treebank.is_tokenized(references[0]) else tokenizer
             held = (field[1] for field in gold.records[rows[0]].fields if not is_role(field) or field[0] != PROPERTY)
             values = [(split if value == value.lower() else tokenizer)(value) for value in held]
+        # In the published files a lacking reference is an empty line, whose length may be the closest.
+        references += [""] * ((gold.most or 0) - len(references))
         tokens = [without_repeats(tokenizer(text)) if collapse else tokenizer(text) for text in texts]
         segments.append(Segment(list(map(tokenizer, references)), tokens, values, other))
     return segments

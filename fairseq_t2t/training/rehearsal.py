@@ -53,7 +53,7 @@ def _described(viewer: Viewer, parent: Parent, records: list[Record]) -> list[Re
         records, examples, generator.generate(examples, range(len(records))), strict=True
     ):
         reports = [(text.text, generator.check(example, text)) for text in texts]
-        if sound := [text for text, report in reports if not report.errors and not report.doubts]:
+        if sound := [text for text, report in reports if not report.errors and not report.warnings]:
             described.append(replace(record, target=random.choice(sound)))
     return described
 

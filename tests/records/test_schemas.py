@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.groups import Member
 from fairseq_t2t.records.schemas import MeaningSchema, QuestionSchema, TableSchema, detect_schema
 
 PUB = (("eattype", "pub"), ("name", "Quorrix"))
@@ -107,7 +108,7 @@ def test_training_data_must_be_complete(tmp_path, schema, content, message):
 
 def test_lists_and_objects_flatten():
     item = {"At": {"City": "Köln", "zip": None}, "tags": ["a", ["b", 3], None], "staff": [{"n": "Z"}, {"n": "A"}]}
-    fields = (("at.city", "Köln"), ("staff.n", "Z"), ("staff.n", "A"), ("tags", "a, b, 3"))
+    fields = (("at.city", "Köln"), ("tags", "a, b, 3"), Member("staff.n", "Z", 1), Member("staff.n", "A", 2))
     assert TableSchema().parse(item | {"none": [], "gap": float("nan")}, "").fields == fields
 
 

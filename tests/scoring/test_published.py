@@ -69,3 +69,11 @@ def test_meteor_is_the_jars_own_total_whatever_separators_the_texts_hold():
     dirty = [outputs[0], "when has\r\nzoë left ||| the\u2028city ?", "\n"]
     result = score(references, outputs, dirty, ["", "", ""], protocol="squad-grouped", meteor_timeout=600)
     assert [scores["meteor"] for _, scores in result.files] == pytest.approx([100 * expected, 100 * expected, 0])
+
+
+def test_ribeiro_et_al_get_their_nine_webnlg_figures(corpora):
+    figures = {"t5-small": [56.34, 65.05, 45.37], "t5-base": [59.17, 64.64, 52.55], "bart-base": [53.11, 62.74, 41.53]}
+    outputs = [corpora / f"webnlg-outputs/webnlg-all-{model}.txt" for model in figures]
+    result = score(corpora / "webnlg/test", *outputs, protocol="webnlg")
+    found = [[round(scores[name], 2) for name in ("bleu", "bleu_seen", "bleu_unseen")] for _, scores in result.files]
+    assert found == list(figures.values())

@@ -6,6 +6,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.fields import field_name
+from fairseq_t2t.records.layouts import TRIPLES
 from fairseq_t2t.records.readers.delimited import read_delimited
 from fairseq_t2t.records.readers.json_rows import read_json, read_json_lines
 from fairseq_t2t.records.readers.meaning_lines import holds_meanings, read_meaning_lines
@@ -15,6 +17,7 @@ from fairseq_t2t.records.readers.text import STANDARD_INPUT, plain_name, read_ch
 from fairseq_t2t.records.readers.webnlg import XML, read_webnlg, xml_files
 from fairseq_t2t.records.readers.wikibio import BOX, read_wikibio, wikibio_files
 from fairseq_t2t.records.readers.zhou import SOURCE, read_zhou, zhou_files
+from fairseq_t2t.records.triples import ROLES, are_barred
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -42,6 +45,10 @@ def read_rows(
         raise InputError(f"{path}: the file is empty or has only a header; add a row for each record")
     yield first
     yield from rows
+
+
+def _is_header(line: str, expected: Collection[str]) -> bool:
+    return all(field_name(name) in expected for name in line.split("|")[::2])
 
 
 def _open(path: Path, expected: Collection[str], target_field: str, encoding: str | None) -> Iterator[Row | BadRow]:
@@ -75,4 +82,11 @@ def _open(path: Path, expected: Collection[str], target_field: str, encoding: st
         return read_json_lines(path, chain(head, lines))
     if "mr" in expected and holds_meanings(head):
         return read_meaning_lines(path, head, lines)
+    if (
+        set(ROLES) <= set(expected)
+        and are_barred([line for line in head if line.strip()])
+        and not _is_header(start, expected)
+    ):
+        numbered = enumerate(chain(head, lines), 1)
+        return (Row(f"{path}, row {number}", {TRIPLES: line}) for number, line in numbered if line.strip())
     return read_delimited(path, head, lines, expected)

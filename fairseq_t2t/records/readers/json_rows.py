@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.records.fields import too_deep
+from fairseq_t2t.records.fields import field_name, too_deep
+from fairseq_t2t.records.layouts import TRIPLES
 from fairseq_t2t.records.limits import MAX_NESTING
 from fairseq_t2t.records.readers.row import BadRow, Row
 from fairseq_t2t.records.readers.squad import is_squad, read_squad
@@ -107,6 +108,8 @@ def read_json(path: Path, text: str) -> Iterator[Row | BadRow]:
 def _unwrap(path: Path, document: object) -> list[object]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
+    if TRIPLES in map(field_name, document):
+        return [document]
     lists = [
         key
         for key, value in document.items()

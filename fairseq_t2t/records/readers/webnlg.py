@@ -9,10 +9,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.records.layouts import CATEGORY, WEBNLG_ID
+from fairseq_t2t.records.layouts import CATEGORY, TRIPLES, WEBNLG_ID
 from fairseq_t2t.records.readers.row import BadRow, Row
 from fairseq_t2t.records.readers.text import open_bytes, plain_name
-from fairseq_t2t.records.triples import TRIPLES
 from fairseq_t2t.records.warnings import warn_once
 
 XML = ".xml"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
+from fairseq_t2t.records.groups import group_of
 from fairseq_t2t.scoring.facts.clauses import Grade, cut_field, subject_field
 from fairseq_t2t.scoring.facts.knowledge import Knowledge, read
 from fairseq_t2t.scoring.facts.lexicon import Lexicon
@@ -21,7 +22,9 @@ def choose_cuts(lexicon: Lexicon, known: Knowledge, outlines: Sequence[Outline])
     """Which fields to blank, each with the best grade of cut that enough texts allow. A text keeps its subject."""
     outlines, cuts = outlines[:_TRIED], {}
     subjects = Counter(map(subject_field, outlines))
-    for field in () if known.phrasing.is_erratic else sorted(known.duties.required):
+    # A cut takes a field from all of a list's objects at once, and the text would lose what it names them by.
+    listed = {field[0] for outline in outlines for field in outline.pair.fields if group_of(field)}
+    for field in () if known.phrasing.is_erratic else sorted(known.requirements.required - listed):
         filled = known.columns.filled.get(field, 0)
         gaps = (1 - filled) * known.texts
         if filled < _GAPPY or gaps >= _MANY or subjects[field] > 0.4 * len(outlines):
@@ -54,7 +57,7 @@ def _without(lexicon: Lexicon, known: Knowledge, outline: Outline, field: str) -
     pair, grade = outline.pair, Grade.SENTENCE
     kept = {mention.fact for mention in outline.mentions if mention.fact[0] != field}
     own = {fact for fact in pair.facts if fact[0] == field}
-    if not kept or not own or not own <= known.duties.silent.union(mention.fact for mention in outline.mentions):
+    if not kept or not own or not own <= known.requirements.silent.union(mention.fact for mention in outline.mentions):
         return None
     for _ in range(4):
         if all(mention.fact[0] != field for mention in outline.mentions):

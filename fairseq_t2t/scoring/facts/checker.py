@@ -10,12 +10,13 @@ import msgspec
 
 from fairseq_t2t.bundle import format1
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.records.hiding import hidden
 from fairseq_t2t.records.record import Fields, Record
+from fairseq_t2t.records.triples import OBJECT, SUBJECT, has_triples
 from fairseq_t2t.scoring.facts import learning
 from fairseq_t2t.scoring.facts.audit import Audit
 from fairseq_t2t.scoring.facts.blanks import blanked
 from fairseq_t2t.scoring.facts.claims import Claims
+from fairseq_t2t.scoring.facts.graph_audit import GraphAudit
 from fairseq_t2t.scoring.facts.knowledge import Knowledge
 from fairseq_t2t.scoring.facts.languages import language
 from fairseq_t2t.scoring.facts.lexicon import Lexicon
@@ -24,7 +25,7 @@ from fairseq_t2t.scoring.facts.regression import readable
 from fairseq_t2t.scoring.facts.report import FactReport, Finding
 from fairseq_t2t.scoring.facts.words import MARKS, split_words
 
-STATE_VERSION = 2
+STATE_VERSION = 3
 _TOO_LONG = FactReport((), (Finding("unchecked", f"the text is longer than the limit of {MAX_TEXT_WORDS:,} words"),))
 
 
@@ -47,10 +48,16 @@ class FactChecker:
     @property
     def required(self) -> frozenset[str]:
         """The fields that texts are meant to state. No other field is ever missing."""
-        return self.known.duties.required
+        graph = self.known.graph
+        required = self.known.requirements.required
+        return required.union(graph.required, (SUBJECT, OBJECT)) if graph.texts else required
 
     def check(self, fields: Fields, text: str) -> FactReport:
-        return _TOO_LONG if is_too_long(text) else self.audit(fields, text).report()
+        if is_too_long(text):
+            return _TOO_LONG
+        if has_triples(fields):
+            return GraphAudit(self.known, self.known.columns.renamed(fields), text).report()
+        return self.audit(fields, text).report()
 
     def audit(self, fields: Fields, text: str) -> Audit:
         return Audit(self.lexicon, self.known, self.known.columns.renamed(fields), text)
@@ -71,10 +78,11 @@ class FactChecker:
         shown = MARKS.union(*map(split_words, chain(writable, choices)), ["_"])
         known = replace(
             known,
-            wording=replace(
-                known.wording, ordinary=frozenset(w if w in shown else hidden(w) for w in known.wording.ordinary)
+            wording=known.wording.hiding(shown),
+            graph=replace(known.graph, wording=known.graph.wording.hiding(shown)),
+            requirements=replace(
+                known.requirements, silent=frozenset(f for f in known.requirements.silent if shown.issuperset(f[1]))
             ),
-            duties=replace(known.duties, silent=frozenset(f for f in known.duties.silent if shown.issuperset(f[1]))),
             carriers=replace(known.carriers, weights=readable(known.carriers.weights, shown)),
             claims=Claims({text: own for text, own in known.claims.phrases.items() if shown.issuperset(text.split())}),
         )
@@ -88,6 +96,8 @@ class FactChecker:
 
     def blanked(self, record: Record, random: Random) -> Record | None:
         """A training row with a few of its fields blank and their clauses cut from its text, if that can be done."""
+        if has_triples(record.fields):
+            return None
         text = record.target or ""
         (pair,) = as_pairs([(self.known.spellings.apply(record.fields, text), text)])
         if not (outline := blanked(self.lexicon, self.known, pair, random)):
@@ -104,6 +114,9 @@ class FactChecker:
     def from_state(cls, state: Mapping[str, Any]) -> "FactChecker":
         if state.get("version") == 1:
             state = format1.migrate(state)
+        if state.get("version") == 2:
+            renamed = {"requirements" if name == "duties" else name: own for name, own in state["known"].items()}
+            state = {**state, "version": 3, "known": renamed}
         if state.get("version") != STATE_VERSION:
             raise InputError(
                 f"the stored fact check has format {state.get('version')}, and this release reads up to "

@@ -91,7 +91,7 @@ class _Usage:
         ranked.sort(key=lambda f: (-round(near[f] / len(rows), 1), not filled[f][rows].all(), filled[f].mean()))
         # People put the same words to other uses in the next text.
         caution = 1 if is_symbol(phrase[0]) else min(4, 1 + self.freedom)
-        is_telling, doubt = not self.vague.issuperset(phrase), None
+        is_telling, unsure = not self.vague.issuperset(phrase), None
         for size in range(1, len(ranked) + 1):
             fields = tuple(sorted(ranked[:size]))
             held = reduce(or_, map(filled.__getitem__, fields))
@@ -103,8 +103,8 @@ class _Usage:
             if is_carrier or (is_exact and is_telling and closeness >= (0.75 if self.freedom else 0.5)):
                 return Claim(fields, 0.0)
             if is_telling and strays <= 0.4 and evidence >= MIN_GAIN and closeness >= 0.6:
-                doubt = doubt or Claim(fields, max(0.01, round(strays, 2)))
-        return doubt
+                unsure = unsure or Claim(fields, max(0.01, round(strays, 2)))
+        return unsure
 
 
 def _distances(outline: Outline, fields: Collection[str]) -> dict[Phrase, dict[str, int]]:

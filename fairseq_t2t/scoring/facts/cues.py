@@ -19,7 +19,7 @@ _SURE = 0.85  # The precision at which a phrase means its values wherever it sta
 _EXACT = 0.95
 _SURE_SPELLING = 0.7
 _LIKELY = 0.5  # The precision at which a phrase can confirm the record's own value.
-_TWIN = 0.02  # A value is a twin if it alone gets another's spelling, at this share of the other's rate.
+_INTERCHANGED = 0.02  # Values are synonyms if one alone gets the other's spelling, at this share of its rate.
 _ACCUSING_GAIN = 20.0  # The evidence, in nats, that a paraphrase needs to show a text to be wrong.
 
 
@@ -32,7 +32,7 @@ class CueLearner:
         self.facts = evidence.facts
         self._spellings = [evidence.spelling(fact) for fact in range(len(self.facts))]
         self.switches = {field: facts for field, facts in evidence.fields.items() if self._is_switch(field, facts)}
-        self._twins: dict[int, int] = {}  # Values that writers use for each other.
+        self._synonyms: dict[int, int] = {}  # Values that writers use for each other.
         self._stated = np.zeros_like(evidence.holds)  # [fact, text]: a cue found so far states the fact.
         self._claimed = np.zeros(len(self._index.text_at), bool)  # [place]: it is inside a sure cue.
         self._found: dict[int, Cue] = {}
@@ -63,7 +63,7 @@ class CueLearner:
         )
 
     def _add_spellings(self) -> dict[int, list[int]]:
-        """Accept the values' own spellings and pair up the twins. Return the spellings with other uses: `high`."""
+        """Accept the values' own spellings and pair up the synonyms. Return the spellings with other uses: `high`."""
         evidence = self._evidence
         spelled: dict[int, list[int]] = defaultdict(list)
         for fact, ngram in enumerate(self._spellings):
@@ -78,7 +78,7 @@ class CueLearner:
             best = max(facts, key=credits[ngram].__getitem__)
             field = self.facts[best][0]
             elsewhere = np.delete(credits[ngram], evidence.fields[field]).max(initial=0)
-            precision = evidence.precision(self._with_twins([best]), self._index.places(ngram))
+            precision = evidence.precision(self._with_synonyms([best]), self._index.places(ngram))
             shared = any(fact != best and credits[ngram][fact] >= 0.05 for fact in facts)
             if not shared and precision >= (_SURE_SPELLING if elsewhere < 0.05 else _SURE):
                 self._accept(ngram, facts, sure=True, accuses=field)
@@ -87,18 +87,18 @@ class CueLearner:
         return ambiguous
 
     def _pair_up(self, fact: int, uses: np.ndarray) -> None:
-        """Make a twin of the value for which this fact's spelling is also written: `cheap` for `less than £20`."""
+        """Make a synonym of the value for which this fact's spelling is also written: `cheap` for `less than £20`."""
         field = self.facts[fact][0]
         rates = uses / self._evidence.sizes
         others = sorted((other for other in self._evidence.fields[field] if other != fact), key=lambda i: -rates[i])
-        if len(others) < 2 or field in self._evidence.lists or not self._twins.keys().isdisjoint((fact, others[0])):
+        if len(others) < 2 or field in self._evidence.lists or not self._synonyms.keys().isdisjoint((fact, others[0])):
             return
-        twin = others[0]
-        if uses[twin] >= 10 and rates[twin] >= max(_TWIN * rates[fact], 4 * rates[others[1]]):
-            self._twins |= {fact: twin, twin: fact}
+        synonym = others[0]
+        if uses[synonym] >= 10 and rates[synonym] >= max(_INTERCHANGED * rates[fact], 4 * rates[others[1]]):
+            self._synonyms |= {fact: synonym, synonym: fact}
 
-    def _with_twins(self, facts: Collection[int]) -> frozenset[int]:
-        return frozenset(facts) | {self._twins[fact] for fact in facts if fact in self._twins}
+    def _with_synonyms(self, facts: Collection[int]) -> frozenset[int]:
+        return frozenset(facts) | {self._synonyms[fact] for fact in facts if fact in self._synonyms}
 
     def _add_switch_names(self) -> None:
         """Take the words of a switch's name as cues, since a field that every record has gives no other hint."""
@@ -115,7 +115,7 @@ class CueLearner:
                 continue
             places = self._index.places(ngram) if sure else self._unclaimed(ngram)
             precision = _SURE if sure else _LIKELY
-            news = self._news(self._with_twins(values), places, precision)
+            news = self._news(self._with_synonyms(values), places, precision)
             if not news:
                 continue
             facts = self._meaning(field, values, places)
@@ -133,7 +133,7 @@ class CueLearner:
         credit = evidence.credit(places)
         rates = credit / evidence.sizes
         top = max(rates[fact] for fact in values)
-        facts = self._with_twins([fact for fact in values if rates[fact] >= 2 * SYNONYM * top])
+        facts = self._with_synonyms([fact for fact in values if rates[fact] >= 2 * SYNONYM * top])
         if credit[list(facts)].sum() < 0.4:
             return frozenset()
         vague = len(facts) > 2 and evidence.sizes[list(facts)].sum() > 0.5 * evidence.sizes[everything].sum()
@@ -161,7 +161,7 @@ class CueLearner:
         return places[~(self._claimed[places] & self._claimed[places + self._index.sizes[ngram] - 1])]
 
     def _accept(self, ngram: int, facts: Collection[int], sure: bool, accuses: str = "") -> None:
-        self._found[ngram] = cue = Cue(self._with_twins(facts), accuses)
+        self._found[ngram] = cue = Cue(self._with_synonyms(facts), accuses)
         places = self._index.places(ngram) if sure else self._unclaimed(ngram)
         self._stated[self._evidence.cells(cue.facts, places)] = True
         if sure:

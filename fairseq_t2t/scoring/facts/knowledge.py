@@ -7,13 +7,14 @@ from fairseq_t2t.records.columns import Columns
 from fairseq_t2t.records.spellings import Spellings
 from fairseq_t2t.scoring.facts.carriers import Carriers
 from fairseq_t2t.scoring.facts.claims import Claims
-from fairseq_t2t.scoring.facts.duties import Duties
+from fairseq_t2t.scoring.facts.graph import Graph
 from fairseq_t2t.scoring.facts.lexicon import Lexicon, Mention, Reading
 from fairseq_t2t.scoring.facts.negation import Negations
 from fairseq_t2t.scoring.facts.outline import Outline
 from fairseq_t2t.scoring.facts.pairs import Pair
 from fairseq_t2t.scoring.facts.phrasing import Phrasing
 from fairseq_t2t.scoring.facts.repeats import Repeats
+from fairseq_t2t.scoring.facts.requirements import Requirements
 from fairseq_t2t.scoring.facts.sources import Wording
 from fairseq_t2t.scoring.facts.units import Units
 
@@ -25,7 +26,7 @@ class Knowledge:
     language: str
     columns: Columns
     spellings: Spellings
-    duties: Duties
+    requirements: Requirements
     wording: Wording
     choices: dict[str, list[str]] = field(default_factory=dict)
     """The few values of each field that texts put in words of their own, as a model reads them."""
@@ -39,6 +40,10 @@ class Knowledge:
     phrasing: Phrasing = field(default_factory=Phrasing)
     cuts: dict[str, int] = field(default_factory=dict)
     """For each field that training should blank, the worst grade of cut that it may use."""
+    naming: dict[str, str] = field(default_factory=dict)
+    """For each list of objects, the field by which texts name them."""
+    graph: Graph = field(default_factory=Graph)
+    """All else is learned from the records without triples, but for the columns and the spellings."""
 
 
 def read(lexicon: Lexicon, known: Knowledge, pair: Pair) -> tuple[Outline, Reading]:
@@ -52,7 +57,7 @@ def read(lexicon: Lexicon, known: Knowledge, pair: Pair) -> tuple[Outline, Readi
     if chance := [m for m in mentions if m.end - m.start == 1 and m.spelled and _is_wording(known, outline, m)]:
         uses = Counter(mention.fact for mention in mentions)
         for mention in chance:
-            if uses[mention.fact] > 1 or mention.fact[0] not in known.duties.required:
+            if uses[mention.fact] > 1 or mention.fact[0] not in known.requirements.required:
                 uses[mention.fact] -= 1
                 mentions = [other for other in mentions if other != mention]
     return outline if mentions is outline.mentions else Outline(pair, mentions, lexicon.language), reading

@@ -4,20 +4,24 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 from fairseq_t2t.records.columns import Columns
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.spellings import Spellings
+from fairseq_t2t.records.triples import has_triples
 from fairseq_t2t.scoring.facts.blanks import blanked, choose_cuts
 from fairseq_t2t.scoring.facts.claims import Claims
-from fairseq_t2t.scoring.facts.duties import Duties
+from fairseq_t2t.scoring.facts.graph import Graph
 from fairseq_t2t.scoring.facts.knowledge import Knowledge, read
 from fairseq_t2t.scoring.facts.languages import find_language, language
-from fairseq_t2t.scoring.facts.lexicon import Lexicon
+from fairseq_t2t.scoring.facts.lexicon import Copying, Lexicon
+from fairseq_t2t.scoring.facts.lists import learn_naming_fields
 from fairseq_t2t.scoring.facts.negation import Negations
 from fairseq_t2t.scoring.facts.pairs import Pair, as_pairs, sample_rows
 from fairseq_t2t.scoring.facts.phrasing import Phrasing
 from fairseq_t2t.scoring.facts.repeats import Repeats
+from fairseq_t2t.scoring.facts.requirements import Requirements
 from fairseq_t2t.scoring.facts.sources import Wording
 from fairseq_t2t.scoring.facts.units import Units
 from fairseq_t2t.scoring.facts.words import is_number
@@ -38,23 +42,45 @@ def learn(records: Iterable[Record], earlier: tuple[Lexicon, Knowledge] | None) 
         spellings = Spellings.learn(rows[:_MOST_TEXTS])
     pairs = as_pairs([(spellings.apply(fields, text), text) for fields, text in rows])
     code = earlier[1].language if earlier else find_language(pair.words for pair in pairs[:300])
-    lexicon = Lexicon.learn(pairs, language(code))
-    columns, duties = Columns.learn([fields for fields, _ in rows]), Duties.learn(pairs, lexicon)
-    lexicon = lexicon.restrict(duties.regular)
-    known = Knowledge(code, columns, spellings, duties, Wording.learn(pairs), _choices(lexicon, pairs))
-    if not earlier:
+    columns = Columns.learn([fields for fields, _ in rows])
+    if earlier:
+        before = earlier[1].columns
+        # A model that knows no groups has no side input for them, and cannot gain one.
+        columns = Columns(
+            columns.filled | before.filled, grouped=before.grouped, triples=min(columns.triples, before.triples)
+        )
+    lexicon, known = earlier or _unlearned(code)
+    known = replace(known, columns=columns, spellings=spellings)
+    if flat := [pair for pair in pairs if not has_triples(pair.fields)]:
+        lexicon, known = _learn_fields(flat, known, lexicon if earlier else None)
+    if len(flat) < len(pairs):
+        typed = as_pairs([row for row in rows if has_triples(row[0])])
+        known = replace(known, graph=known.graph.extended(Graph.learn(typed, spellings, language(code))))
+    return lexicon, known
+
+
+def _unlearned(code: str) -> tuple[Lexicon, Knowledge]:
+    nothing: frozenset[Any] = frozenset()
+    known = Knowledge(code, Columns({}), Spellings(), Requirements(nothing, nothing), Wording(nothing, True))
+    return Lexicon([], {}, (), {}, Copying(), language(code)), known
+
+
+def _learn_fields(pairs: list[Pair], old: Knowledge, old_lexicon: Lexicon | None) -> tuple[Lexicon, Knowledge]:
+    """What the texts show of named fields, on top of an earlier check if there is its lexicon."""
+    lexicon = Lexicon.learn(pairs, language(old.language))
+    requirements = Requirements.learn(pairs, lexicon)
+    lexicon = lexicon.restrict(requirements.regular)
+    known = replace(old, requirements=requirements, wording=Wording.learn(pairs), choices=_choices(lexicon, pairs))
+    if old_lexicon is None:
         return lexicon, _learn_usage(lexicon, replace(known, texts=len(pairs)), pairs)
 
-    old_lexicon, old = earlier
     if not old.texts:  # Format 1 kept no symbols, so its `20` is not today's `£20`.
         numeric = {field for field, value in old_lexicon.facts if any(map(is_number, value))}
         old_lexicon = old_lexicon.restrict(frozenset(old.columns.filled.keys() - numeric))
     lexicon = old_lexicon.extended(lexicon, pairs)
     known = replace(
         old,
-        columns=Columns(columns.filled | old.columns.filled),
-        spellings=spellings,
-        duties=old.duties.extended(duties),
+        requirements=old.requirements.extended(requirements),
         wording=old.wording.extended(known.wording),
         choices={
             name: sorted({*own, *old.choices.get(name, ())}) for name, own in (old.choices | known.choices).items()
@@ -68,6 +94,7 @@ def learn(records: Iterable[Record], earlier: tuple[Lexicon, Knowledge] | None) 
         repeats=old.repeats.extended(new.repeats),
         negations=old.negations.extended(new.negations),
         units=old.units.extended(new.units),
+        naming=new.naming | old.naming,
         phrasing=old.phrasing.extended(new.phrasing) if old.texts else new.phrasing,
     )
 
@@ -92,7 +119,7 @@ def _learn_usage(lexicon: Lexicon, known: Knowledge, pairs: list[Pair]) -> Knowl
     """How texts use the values that the lexicon finds. A first reading teaches whose each mention is."""
     outlines = [read(lexicon, known, pair)[0] for pair in pairs[:_MOST_TEXTS]]
     known = replace(known, phrasing=known.phrasing.extended(Phrasing.learn(outlines)))
-    regular, earlier = known.duties.regular, known.carriers
+    regular, earlier = known.requirements.regular, known.carriers
     if not regular:
         return replace(known, repeats=Repeats.learn(outlines), phrasing=Phrasing())
     known = replace(known, carriers=earlier.learn([read(lexicon, known, o.pair)[0] for o in outlines], regular))
@@ -109,5 +136,6 @@ def _learn_usage(lexicon: Lexicon, known: Knowledge, pairs: list[Pair]) -> Knowl
         repeats=Repeats.learn(outlines),
         negations=Negations.learn(outlines),
         units=Units.learn(outlines),
+        naming=learn_naming_fields(outlines),
         phrasing=known.phrasing.extended(Phrasing.learn(shortened)) if shortened else known.phrasing,
     )

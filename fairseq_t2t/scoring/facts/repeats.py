@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from fairseq_t2t.records.groups import is_grouped
 from fairseq_t2t.records.tokens import is_unspaced
 from fairseq_t2t.scoring.facts.lexicon import Mention
 from fairseq_t2t.scoring.facts.outline import Outline
@@ -39,7 +40,9 @@ class Repeats:
         is_any_twice = len({mention.fact for mention in outline.mentions}) < len(outline.mentions)
         for fact, mentions in _by_fact(outline).items() if is_any_twice else ():
             if len(mentions) > 1:
-                ways = zip(_alike(outline, mentions), self.limits.get(fact[0], _ONCE), strict=True)
+                holders = outline.pair.facts.count(fact) if is_grouped(outline.pair.fields) else 1
+                limits = [limit * holders for limit in self.limits.get(fact[0], _ONCE)]
+                ways = zip(_alike(outline, mentions), limits, strict=True)
                 yield from [alike[limit] for alike, limit in ways if len(alike) > limit][:1]
         yield from _stutters(outline)
 
@@ -60,7 +63,8 @@ def _stutters(outline: Outline) -> Iterator[Mention]:
 
 def _by_fact(outline: Outline) -> dict[Fact, list[Mention]]:
     mentions: dict[Fact, list[Mention]] = {}
-    for mention in outline.mentions:
+    # Each object of a list that holds a value has its own mention of the same words.
+    for mention in dict.fromkeys(outline.mentions) if is_grouped(outline.pair.fields) else outline.mentions:
         mentions.setdefault(mention.fact, []).append(mention)
     return mentions
 

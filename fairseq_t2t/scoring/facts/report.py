@@ -54,7 +54,7 @@ class FactReport:
         return sum(finding.kind not in _NOT_FALSE for finding in self.findings)
 
     @property
-    def doubts(self) -> int:
+    def warnings(self) -> int:
         """The findings that are no errors, but that another text for the same record might not have."""
         return sum(finding.kind in ("unfamiliar", "doubtful") for finding in self.findings)
 

@@ -69,6 +69,9 @@ class Wording:
     def extended(self, new: "Wording") -> "Wording":
         return Wording(self.ordinary | new.ordinary, self.cased)
 
+    def hiding(self, shown: Collection[str]) -> "Wording":
+        return Wording(frozenset(word if word in shown else hidden(word) for word in self.ordinary), self.cased)
+
     def find_unsourced(
         self, text: str, words: Phrase, source: frozenset[str], explained: Collection[int]
     ) -> list[Span]:

@@ -18,7 +18,7 @@ _FEW_FIELDS = 20
 
 
 @dataclass(frozen=True)
-class Duties:
+class Requirements:
     required: frozenset[str]
     """Fields that a text must state."""
     silent: frozenset[Fact]
@@ -29,7 +29,7 @@ class Duties:
     """Fields whose wording is regular enough to call a text wrong."""
 
     @classmethod
-    def learn(cls, pairs: Sequence[Pair], lexicon: Lexicon) -> "Duties":
+    def learn(cls, pairs: Sequence[Pair], lexicon: Lexicon) -> "Requirements":
         pairs = pairs[:MAX_PAIRS]
         held: dict[str, Counter[Fact]] = defaultdict(Counter)
         stated: Counter[Fact] = Counter()
@@ -46,16 +46,16 @@ class Duties:
         regular = mentioned = frozenset(field for field, rate in rates.items() if rate >= _EVER)
         required = frozenset(field for field, rate in rates.items() if rate >= _USUALLY)
         if sum(map(sizes.__getitem__, required)) < 0.8 * sum(map(sizes.__getitem__, mentioned)):
-            # Writers choose among the fields, so only one that nearly every text states is a duty.
+            # Writers choose among the fields, so only one that nearly every text states is required.
             least = _ALWAYS if len(held) > _FEW_FIELDS else _MOSTLY
             regular = required = frozenset(f for f in required if rates[f] >= least and sizes[f] > len(pairs) / 2)
         optional = mentioned.union(field for field, size in sizes.items() if size < 3) - required
         return cls(required, frozenset(fact for fact in silent if fact[0] in required), optional, regular)
 
-    def extended(self, new: "Duties") -> "Duties":
+    def extended(self, new: "Requirements") -> "Requirements":
         required = self.required | (new.required - self.optional)
         silent = self.silent.union(fact for fact in new.silent if fact[0] not in self.required)
-        return Duties(required, silent, (self.optional | new.optional) - required, self.regular | new.regular)
+        return Requirements(required, silent, (self.optional | new.optional) - required, self.regular | new.regular)
 
 
 def _silent_values(counts: Counter[Fact], stated: Counter[Fact]) -> list[Fact]:
