@@ -90,7 +90,10 @@ def main(corpora: Path) -> None:
         print(f"{name}: read and learned in {time.process_time() - start:.1f} s")
         show(measure(checker, read(name, "valid")))
         if name == "webnlg":
-            show(against_ratings(checker, corpora / "webnlg-ratings"))
+            show(rated := against_ratings(checker, corpora / "webnlg-ratings"))
+            correct, incorrect = rated["rated correct"], rated["rated incorrect"]
+            agreed = correct["true"] + incorrect.total() - incorrect["true"]
+            print(f"agreement with the ratings: {agreed / (correct.total() + incorrect.total()):.1%}")
 
 
 if __name__ == "__main__":
