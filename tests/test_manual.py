@@ -12,6 +12,7 @@ import yaml
 import fairseq_t2t
 from fairseq_t2t.records.record import group_rows
 from fairseq_t2t.scoring import score
+from tests.graphs import people
 from tests.toy import ROOT, read_csv, unseen_names, write_csv
 
 SHIPPED = ROOT / "examples/e2e/model.safetensors"
@@ -151,6 +152,7 @@ def test_every_recipe_trains_a_model_that_generates(fairseq, tmp_path, example, 
     rows = {
         "e2e": read_csv(ROOT / "examples/demo/train.csv")[:30],
         "wikibio": read_csv(ROOT / "examples/own_table/catalogue.csv")[:30],
+        "webnlg": people(30),
         "squad": [{"context": f"It began in {n}.", "answer": n, "question": "When did it begin?"} for n in range(30)],
     }
     (tmp_path / "vectors.txt").write_text("it 1 2 3 4\nbegan 4 3 2 1\n")

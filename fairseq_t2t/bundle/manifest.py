@@ -72,6 +72,7 @@ class Manifest:
     """Each validation split's digest."""
     rehearsed: list[tuple[Fields, str]] | None = None
     """For a run on corrections, the rows that its parent wrote."""
+    rehearsed_groups: list[list[int]] = field(default_factory=list)
     exported_average: bool = False
     tokeniser: str | None = None
     """The backbone's, as JSON. An export that needs its backbone anyway leaves it out."""

@@ -49,12 +49,9 @@ class Vocabulary:
         return replace(self, words=[plain.get(word, word) for word in self.words])
 
     def extended(self, other: "Vocabulary") -> "Vocabulary":
-        """This vocabulary with the other's words and labels added."""
+        """This vocabulary with the other's words and labels added. A trained network cannot gain a side input."""
         outputs = distinct(self.words[: self.outputs], other.words[: other.outputs])
-        labels = {
-            name: distinct(self.labels.get(name, []), other.labels.get(name, []))
-            for name in distinct(self.labels, other.labels)
-        }
+        labels = {name: distinct(own, other.labels.get(name, [])) for name, own in self.labels.items()}
         rare_fields = distinct(self.rare_fields, other.rare_fields)
         return Vocabulary(
             distinct(outputs, self.revealed(other.words).words, other.words), len(outputs), labels, rare_fields

@@ -9,7 +9,7 @@ from fairseq_t2t.bundle.vocabulary import SPECIALS, Vocabulary, distinct
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.readers.text import read_lines
 from fairseq_t2t.records.tokens import bare
-from fairseq_t2t.tasks.examples import Example, occurrences
+from fairseq_t2t.tasks.examples import GROUP, Example, occurrences
 
 _FEW_WORDS = 1000  # Up to this many words to write, or labels, even those seen once are kept.
 _MOST_LABELS = 4000
@@ -36,6 +36,8 @@ class Counts:
         self.copied_fields.update({name for name, value in pairs if occurrences(value, target)})
         for name, column in {"field": example.fields, **example.labels}.items():
             self.labels.setdefault(name, Counter()).update(set(column))
+        if example.groups:
+            self.labels.setdefault(GROUP.name, Counter()).update({str(group) for group in example.groups if group})
 
     def merge(self, other: "Counts") -> None:
         for name in ("words", "target_words", "uncopied_words", "copied_fields"):

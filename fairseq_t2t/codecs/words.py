@@ -13,7 +13,7 @@ from torch import Tensor
 
 from fairseq_t2t.bundle.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from fairseq_t2t.codecs.base import Batch, Source, SpecialIds, padded, scattered
-from fairseq_t2t.tasks.examples import MAX_POSITION, Example
+from fairseq_t2t.tasks.examples import GROUP, MAX_POSITION, Example
 
 POSITIONS = ("position", "position_from_end")
 
@@ -96,6 +96,11 @@ def _source(examples: Sequence[Example], vocabulary: Vocabulary) -> tuple[WordSo
     for name, label_ids in vocabulary.label_ids.items():
         if name == "field":
             features[name] = np.repeat([label_ids.get(f, 0) for example in examples for f in example.fields], sizes)
+        elif name == GROUP.name:
+            # Past the most groups that training had, the numbers begin again.
+            groups = (group for example in examples for group in example.groups or [0] * len(example.fields))
+            labels = (str((group - 1) % (len(label_ids) - 1) + 1) if group else "" for group in groups)
+            features[name] = np.repeat([label_ids.get(label, 0) for label in labels], sizes)
         else:
             columns = (e.labels.get(name) or [""] * length for e, length in zip(examples, lengths, strict=True))
             features[name] = np.array([label_ids.get(label, 0) for column in columns for label in column])

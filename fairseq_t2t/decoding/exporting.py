@@ -25,6 +25,7 @@ def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> 
             vocabulary=vocabulary.hidden(),
             facts=FactChecker.from_state(manifest.facts).hiding(vocabulary.words[: vocabulary.outputs]).state(),
             rehearsed=None,
+            rehearsed_groups=[],
             ema=0,
             exported_average=averaged or manifest.exported_average,
         )

@@ -42,7 +42,7 @@ class Generator:
         if search.sampling:
             return self._search(examples, numbers, search)
         seen = [ascii((example.fields, example.values, example.labels, example.fillers)) for example in examples]
-        keys = [(key, example.record) for key, example in zip(seen, examples, strict=True)]
+        keys = [(key, example.whole_record) for key, example in zip(seen, examples, strict=True)]
         distinct = dict(zip(keys, examples, strict=True))  # A repeated record is searched once.
         records = list(distinct.values())
         if search.no_rerank or search.beam == 1:
@@ -56,7 +56,7 @@ class Generator:
         """The verdict that search and every interface go by. It is on the whole record, whatever the model read."""
         if text.facts:
             return text.facts
-        report = self.checker.check(example.record, text.text)
+        report = self.checker.check(example.whole_record, text.text)
         return report.with_findings(*[_CUT] * text.truncated, *[_SHORTENED] * example.shortened)
 
     def shown(self, text: Text) -> str:

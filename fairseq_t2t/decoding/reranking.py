@@ -10,7 +10,7 @@ from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.scoring.facts import FactReport
 
 Faults = tuple[int, int]
-"""A text's fact errors, and then its doubts."""
+"""A text's fact errors, and then its warnings."""
 
 _ORDERS = range(1, 5)
 

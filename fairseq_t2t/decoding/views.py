@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from fairseq_t2t.codecs.subwords import SubwordCodec
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.groups import group_numbers
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.schemas import Schema
 from fairseq_t2t.scoring.facts import FactChecker
@@ -37,7 +38,9 @@ class Viewer:
         """The record under training's field names and with its values spelled as in training, and its view."""
         matched = checker.match(record)
         spelled = matched if self.options.no_respelling else checker.respelled(matched)
-        return spelled, replace(self.example(spelled), record=matched.fields)
+        return spelled, replace(
+            self.example(spelled), record=matched.fields, record_groups=group_numbers(matched.fields)
+        )
 
     def example(self, record: Record) -> Example:
         return self.fitted(record)[1]

@@ -10,7 +10,7 @@ from fairseq_t2t.errors import InputError
 from fairseq_t2t.networks.copying import CopyNetwork
 from fairseq_t2t.networks.model import Model
 from fairseq_t2t.options import option
-from fairseq_t2t.tasks.examples import Feature
+from fairseq_t2t.tasks.examples import GROUP, Feature
 
 
 @dataclass
@@ -38,6 +38,7 @@ class CopyArchitecture(Model[Options]):
 
     @classmethod
     def network_for(cls, cfg: Options, manifest: Manifest, features: Sequence[Feature]) -> CopyNetwork:
+        features = [*features, *[GROUP] * (GROUP.name in manifest.vocabulary.labels)]
         network = cls.build_network(cfg, manifest.vocabulary, _resized(features, cfg.feature_embed_dims))
         network.embedder.words.requires_grad_(not cfg.encoder_freeze_embed)
         network.decoder.words.requires_grad_(not cfg.decoder_freeze_embed)

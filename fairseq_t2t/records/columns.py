@@ -8,10 +8,10 @@ from operator import itemgetter
 
 from fairseq_t2t.errors import ColumnError, InputError
 from fairseq_t2t.records.fields import field_key
-from fairseq_t2t.records.groups import group_of, in_group, in_order, is_grouped, ungrouped
+from fairseq_t2t.records.groups import group_of, in_group, in_order, is_grouped
 from fairseq_t2t.records.layouts import TRIPLES
 from fairseq_t2t.records.record import Fields, Record
-from fairseq_t2t.records.triples import FORMS, has_triples, is_role
+from fairseq_t2t.records.triples import FORMS, has_triples, is_role, without_lists
 
 _NEEDED = 0.85  # The share of training rows with a value, from which a file must have the column.
 _COMMON = 0.5
@@ -46,8 +46,7 @@ class Columns:
         return name if name in self.filled else self._names.get(field_key(name), name)
 
     def renamed(self, fields: Fields) -> Fields:
-        if not self.grouped and is_grouped(fields) and not has_triples(fields):
-            fields = ungrouped(fields)
+        fields = fields if self.grouped else without_lists(fields)
         if all(name in self.filled for name, _ in fields):
             return fields
         kept = (field for field in fields if is_role(field) or not self._is_ignored(field[0]))

@@ -14,6 +14,8 @@ MEANINGS = ("mr", "meaning_representation")
 REFERENCES = ("human_reference", "reference", "target", "target_text", "references", "refs")
 """What Hugging Face and GEM call the texts."""
 TRIPLES = "triples"
+ROLES = SUBJECT, PROPERTY, OBJECT = "subject", "property", "object"
+"""The names of a triple's fields. Those of a list's objects always have a dot."""
 GEM_INPUT, WEBNLG_ID, CATEGORY = "input", "webnlg_id", "category"
 """GEM's names for a WebNLG entry's triples and for what is said about the entry, which its texts do not state."""
 
@@ -67,6 +69,14 @@ def special_test(target: str) -> Callable[[str], bool]:
 def is_published(named: Mapping[str, object]) -> bool:
     """Whether a row of free columns is laid out as in GEM or Hugging Face. In a user's own, `target` is a field."""
     return "gem_id" in named or "target_text" in named or is_list(named.get("references"))
+
+
+def are_barred(value: object) -> bool:
+    """Whether a cell is plainly a list of `s | p | o`, whatever its column is called."""
+    if isinstance(value, str):
+        return value.startswith(('["', "['")) and " | " in value
+    items = list(value) if is_list(value) else []
+    return bool(items) and all(isinstance(item, str) and item.count(" | ") == 2 for item in items)
 
 
 def infobox(named: Mapping[str, object]) -> dict[str, object] | None:

@@ -21,7 +21,7 @@ from fairseq_t2t.records.fields import (
     is_list,
 )
 from fairseq_t2t.records.groups import group_of
-from fairseq_t2t.records.layouts import TRIPLES
+from fairseq_t2t.records.layouts import ROLES, TRIPLES, are_barred
 from fairseq_t2t.records.meaning import ACT, is_meaning, parse_meaning
 from fairseq_t2t.records.passages import locate_answer
 from fairseq_t2t.records.readers.formats import read_rows
@@ -29,7 +29,7 @@ from fairseq_t2t.records.readers.grid import ROW_NUMBERS
 from fairseq_t2t.records.readers.json_rows import parse_object
 from fairseq_t2t.records.readers.row import BadRow, Row, refusing_bad
 from fairseq_t2t.records.record import Record
-from fairseq_t2t.records.triples import Triple, are_barred, may_be_triples, read_triples, triple_fields
+from fairseq_t2t.records.triples import Triple, may_be_triples, read_triples, triple_fields
 from fairseq_t2t.records.warnings import warn_once
 
 
@@ -256,15 +256,16 @@ class TableSchema(FieldSchema):
         is_entry = layouts.WEBNLG_ID in named
         is_meant = is_entry or (may_be_triples if column == TRIPLES else are_barred)(named[column])
         # A model that learned the column as plain fields goes on reading it so.
-        if not is_meant or column in self._ignored or column in self._known_columns:
+        if not is_meant or column in self._ignored or column in self._plain_columns:
             return []
         for name in (layouts.WEBNLG_ID, layouts.CATEGORY) * is_entry:
             named.pop(name, None)
         return read_triples(named.pop(column), place)
 
     @cached_property
-    def _known_columns(self) -> frozenset[str]:
-        return frozenset(name.partition(".")[0] for name in self.known_fields)
+    def _plain_columns(self) -> frozenset[str]:
+        names = () if self._known.issuperset(ROLES) else self.known_fields
+        return frozenset(name.partition(".")[0] for name in names)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from typing import Protocol, TypeVar
 
 from fairseq_t2t.records.dates import DateStyle, propose_dates
 from fairseq_t2t.records.groups import group_numbers, with_groups
+from fairseq_t2t.records.layouts import OBJECT
 from fairseq_t2t.records.record import Fields
-from fairseq_t2t.records.triples import OBJECT, has_triples, is_role
+from fairseq_t2t.records.triples import has_triples, is_role
 
 _YES = "yes y true t 1 1.0 on ✓ ✔ ja j oui sí si sì sim tak да evet ya wahr vrai verdadero 是 はい ใช่"
 _NO = "no n false f 0 0.0 off ✗ ✘ nein nee nej non não nie нет hayır tidak falsch faux falso 否 いいえ ไม่ใช่"

@@ -12,13 +12,11 @@ import regex
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.fields import as_text, by_name, check_size, compose, is_list
-from fairseq_t2t.records.groups import Field, Member, by_group
-from fairseq_t2t.records.layouts import TRIPLES
+from fairseq_t2t.records.groups import Field, Member, by_group, is_grouped, ungrouped
+from fairseq_t2t.records.layouts import PROPERTY, ROLES, TRIPLES
 from fairseq_t2t.records.readers.json_rows import parse_object
 from fairseq_t2t.records.record import Fields
 
-ROLES = SUBJECT, PROPERTY, OBJECT = "subject", "property", "object"
-"""The names of a triple's fields. Those of a list's objects always have a dot."""
 FORMS = '["Ada", "birthPlace", "London"], "Ada | birthPlace | London", or an object with subject, property and object'
 
 _LITERAL = regex.compile(r'"(.*)"(?:@[a-zA-Z-]+|\^\^\S+)?( *\([^()]*\))?', regex.DOTALL)
@@ -48,19 +46,16 @@ def has_triples(fields: Fields) -> bool:
     return bool(fields) and is_role(fields[-1])
 
 
+def without_lists(fields: Fields) -> Fields:
+    """The record for a model that knows no groups. Triples keep theirs, since their order is all that it has."""
+    return ungrouped(fields) if is_grouped(fields) and not has_triples(fields) else fields
+
+
 def may_be_triples(value: object) -> bool:
     """Whether a cell is more than a count or a word, as `triples` is in a table of baseball players."""
     if isinstance(value, str):
         return bool(regex.search(r"[|\[ ]", value.strip()))
     return isinstance(value, Mapping) or (is_list(value) and not all(isinstance(item, Real) for item in value))
-
-
-def are_barred(value: object) -> bool:
-    """Whether a cell is plainly a list of `s | p | o`, whatever its column is called."""
-    if isinstance(value, str):
-        return value.startswith(('["', "['")) and " | " in value
-    items = list(value) if is_list(value) else []
-    return bool(items) and all(isinstance(item, str) and item.count(" | ") == 2 for item in items)
 
 
 def read_triples(value: object, place: str) -> list[Triple]:

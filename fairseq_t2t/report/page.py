@@ -7,6 +7,7 @@ from typing import Any
 
 from fairseq_t2t.decoding.api import Generation
 from fairseq_t2t.decoding.explaining import Word
+from fairseq_t2t.records.groups import group_numbers
 from fairseq_t2t.records.readers.row import BadRow
 from fairseq_t2t.scoring.facts import FactReport
 
@@ -25,6 +26,7 @@ def _bad_row(row: BadRow) -> dict[str, Any]:
     return {
         "place": row.place.rpartition(", ")[2],
         "fields": [[name, str(value)] for name, value in row.cells.items() if value not in (None, "")],
+        "groups": [],
         "sources": [],
         "text": "",
         "words": [],
@@ -40,6 +42,7 @@ def _row(result: Generation) -> dict[str, Any]:
     return {
         "place": result.record.place.rpartition(", ")[2],
         "fields": result.record.fields,
+        "groups": group_numbers(result.record.fields),
         "sources": [[source.field_number, *source.span] for source in result.sources],
         "text": result.text,
         "words": [

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import sacrebleu
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.layouts import PROPERTY
 from fairseq_t2t.records.tokens import without_repeats
-from fairseq_t2t.records.triples import PROPERTY, is_role
+from fairseq_t2t.records.triples import is_role
 from fairseq_t2t.scoring import significance, treebank
 from fairseq_t2t.scoring.metrics.base import Segment, Statistics, Unavailable
 from fairseq_t2t.scoring.metrics.bleu import bleu, bleu_of_part

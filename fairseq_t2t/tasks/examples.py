@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain
 
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.groups import group_numbers, with_groups
 from fairseq_t2t.records.record import Fields, Record
 from fairseq_t2t.records.tokens import detokenise, spans, tokenise, tokenise_target, word_numbers
 
@@ -29,6 +30,10 @@ class Feature:
     dim: int
 
 
+GROUP = Feature("group_number", 16)
+"""It follows from an example's `groups`. Only a model that was trained on groups has it."""
+
+
 @dataclass(frozen=True)
 class Example:
     fields: list[str]
@@ -42,6 +47,14 @@ class Example:
     """For each placeholder token, the tokens that it stands for."""
     record: Fields = ()
     """For an item, the whole record as it was typed, which its texts are checked against."""
+    groups: list[int] = field(default_factory=list)
+    """Each field's group, or 0; empty for a flat record. A triple is the fields `subject`, `property` and `object`."""
+    record_groups: list[int] = field(default_factory=list)
+    """Likewise for `record`, whose pairs lose theirs in the cache."""
+
+    @property
+    def whole_record(self) -> Fields:
+        return with_groups(self.record, self.record_groups)
 
     @property
     def words(self) -> list[str]:
@@ -70,19 +83,21 @@ class Example:
                 labels[name] += column[start : start + len(old)] if same_length else [column[start]] * len(new)
             start += len(old)
         fields = [name for name, value in zip(self.fields, values, strict=True) if value]
-        return replace(self, fields=fields, values=[value for value in values if value], labels=labels)
+        groups = [group for group, value in zip(self.groups, values, strict=False) if value]
+        return replace(self, fields=fields, values=[value for value in values if value], labels=labels, groups=groups)
 
 
 def table_example(fields: Fields, max_words: int, whole_runs: bool = False) -> Example:
     """One token per word of each value. A table past the limit loses the ends of its longest values."""
-    names = [name for name, _ in fields]
+    names, groups = [name for name, _ in fields], group_numbers(fields)
     values = [tokenise(value, whole_runs) or [""] for _, value in fields]
     lengths = list(map(len, values))
     if sum(lengths) <= max_words:
-        return Example(names, values)
+        return Example(names, values, groups=groups)
     caps = range(1, max_words + 1)
     cap = max(1, bisect_right(caps, max_words, key=lambda cap: sum(min(length, cap) for length in lengths)))
-    return Example(names[:max_words], [value[:cap] for value in values[:max_words]], shortened=True)
+    values = [value[:cap] for value in values[:max_words]]
+    return Example(names[:max_words], values, shortened=True, groups=groups[:max_words])
 
 
 def table_places(fields: Fields, example: Example) -> list[Place]:

@@ -201,8 +201,9 @@ def _encode(items: list[Sequence[Record]], job: Job) -> tuple[bytes, Index]:
     index, encoded = Index(), []
     for rows in _taught(items, job.teach, index) if job.teach else items:
         example = job.make_example(rows)
-        # Without the empty record, a training split has the digest that a checkpoint of format 1 holds.
-        encoded.append(msgspec.msgpack.encode({k: v for k, v in vars(example).items() if v or k != "record"}))
+        # Without these when they are empty, a flat training split has the digest that a checkpoint of format 1 holds.
+        later = ("record", "groups", "record_groups")
+        encoded.append(msgspec.msgpack.encode({k: v for k, v in vars(example).items() if v or k not in later}))
         index.sizes.append(len(encoded[-1]))
         source, target = job.lengths(example)
         index.source_lengths.append(source)

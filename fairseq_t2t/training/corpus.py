@@ -14,8 +14,10 @@ from fairseq_t2t.codecs.subwords import MOST_UNWRITABLE, SubwordCodec, read_toke
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.decoding.views import Viewer
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.groups import group_numbers
 from fairseq_t2t.scoring.treebank import is_tokenized
 from fairseq_t2t.tasks.base import Task
+from fairseq_t2t.tasks.examples import GROUP
 from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.tasks.search import STORED_NUMBERS, STORED_OWN
 from fairseq_t2t.training.cache import CachedSplit
@@ -56,7 +58,8 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         options = replace(options, **{name: True for name in _KEPT if stored.options.get(name)})  # type: ignore[arg-type]
     backbone, tokeniser = _backbone(options.backbone, stored) if plan.has_backbone else (None, None)
     subwords = SubwordCodec(backbone, tokeniser) if backbone and tokeniser else None
-    splits = SplitLoader(Viewer(kind, options, subwords=subwords), shares_for(options, stored))
+    flat = stored is not None and not subwords and GROUP.name not in stored.vocabulary.labels
+    splits = SplitLoader(Viewer(kind, options, subwords=subwords), shares_for(options, stored), flat)
     checker, rehearsed = recall(splits.viewer, plan.task, parent, partial(splits.sample, plan.subset))
     split = splits.rows(plan.subset, checker, rehearsed)
     index = split.index
@@ -88,6 +91,7 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         tokeniser=tokeniser,
         backbone=backbone,
         rehearsed=[(row.fields, row.target or "") for row in rehearsed] if checker else None,
+        rehearsed_groups=[group_numbers(row.fields) for row in rehearsed],
     )
     task = TrainedTask(kind, options, _continued(manifest, parent, plan.new_data) if parent else manifest)
     task.notices.shortened(index.shortened)

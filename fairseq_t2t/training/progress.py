@@ -34,7 +34,9 @@ class Progress:
         figures = f", BLEU {stats['bleu']}, {stats['false_texts']:.1%} of texts false" if "bleu" in stats else ""
         self._say(f"; validation loss {stats['loss']}{figures}")
         for example, text in self._samples:
-            source = ", ".join(f"{name}[{value}]" for name, value in sorted(example.record))
+            source = ", ".join(
+                f"{name}[{value}]" for name, value in (example.record if example.groups else sorted(example.record))
+            )
             logger.info(f"  {source if len(source) <= 160 else source[:157] + '...'}\n    -> {text}")
         self._samples.clear()
 

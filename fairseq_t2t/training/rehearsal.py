@@ -6,11 +6,13 @@ So the earlier model first writes texts for such cases, and they are trained on 
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from operator import itemgetter
+from itertools import chain, repeat
 from random import Random
 
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.records.groups import group_of, in_order, with_groups
+from fairseq_t2t.records.layouts import ROLES
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.training.parent import Parent
@@ -29,7 +31,10 @@ def recall(
     stored = parent.file.manifest
     earlier = FactChecker.from_state(stored.facts)
     if parent.resumed:
-        return (None, []) if stored.rehearsed is None else (earlier, [Record(*row) for row in stored.rehearsed])
+        if stored.rehearsed is None:
+            return None, []
+        kept = zip(stored.rehearsed, chain(stored.rehearsed_groups, repeat([])), strict=False)
+        return earlier, [Record(with_groups(fields, groups), text) for (fields, text), groups in kept]
     rows, columns = read(), earlier.known.columns
     names = {columns.name(name) for row in rows for name, _ in row.fields}
     is_same_table = stored.task == task and len(names & columns.filled.keys()) >= 0.75 * len(names)
@@ -41,7 +46,7 @@ def recall(
 
 
 def _described(viewer: Viewer, parent: Parent, records: list[Record]) -> list[Record]:
-    """Those for which the earlier model draws a text without a fault or a doubt."""
+    """Those for which the earlier model draws a text without a fault or a warning."""
     if not records:
         return []
     task = TrainedTask(viewer.task, viewer.options, parent.file.manifest)
@@ -69,13 +74,15 @@ def _unshown_cases(rows: Sequence[Record], earlier: FactChecker) -> list[Record]
     absent = sorted(earlier.required - {name for name, _ in shown})
     news = {name: [value for value in own if (name, value) not in shown] for name, own in known.choices.items()}
     news = {name: own for name, own in news.items() if own}
-    names = sorted({*news, *absent})
+    # A field of a list or of a triple has no one place in a row where it could be put.
+    names = sorted(n for n in {*news, *absent} if not (known.columns.grouped and ("." in n or n in ROLES)))
     made = []
     for number in range(min(_MOST, max(_FEWEST, 2 * len(rows), 20 * sum(map(len, news.values())))) if names else 0):
-        fields = dict(records[number % len(rows)])
+        record = records[number % len(rows)]
+        fields = dict(field for field in record if not group_of(field))
         first = random.choice(names)
         for name in names:
             if name == first or random.random() < known.columns.filled[name] / 2:
                 fields[name] = random.choice(news[name]) if name in news else f"Q{random.getrandbits(20)}"
-        made.append(Record(tuple(sorted(fields.items(), key=itemgetter(0))), place="a rehearsed row"))
+        made.append(Record(in_order([*fields.items(), *filter(group_of, record)]), place="a rehearsed row"))
     return made

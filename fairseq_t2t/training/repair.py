@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.triples import has_triples
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.scoring.facts.clauses import cut_aside
 
@@ -47,6 +48,8 @@ class Repairer:
 
     def __call__(self, record: Record) -> Repair:
         """The row without asides that have no source and fields that its text omits, if it then passes the check."""
+        if has_triples(record.fields):  # Their check faults too many sound texts to overrule a writer.
+            return Repair(record)
         report = self.checker.check(record.fields, record.target or "")
         if not report.errors:
             return Repair(record)

@@ -16,6 +16,7 @@ from fairseq_t2t.records.corpus import SeededSplit, Split, find_split
 from fairseq_t2t.records.record import Record, one_text_each, stream_items
 from fairseq_t2t.records.sampling import sample
 from fairseq_t2t.records.shares import Shares
+from fairseq_t2t.records.triples import without_lists
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.base import VIEW_OPTIONS, Task
 from fairseq_t2t.tasks.options import TaskOptions
@@ -35,6 +36,8 @@ _PACKAGE = Path(cache.__file__).parent.parent
 class SplitLoader:
     viewer: Viewer
     shares: Shares
+    flat: bool = False
+    """Whether the rows are for a model that reads a list of objects as its fields alone."""
 
     def items(self, name: str, need_target: bool, checker: FactChecker) -> cache.CachedSplit:
         """One example for each item, with all its references."""
@@ -86,7 +89,8 @@ class SplitLoader:
         """Raw cells that the task does not read are not held, or sent to workers."""
         columns = self.viewer.task.columns
         for record in split.read(self.viewer.schema, need_target):
-            yield replace(record, cells={name: record.cells[name] for name in columns if name in record.cells})
+            fields = without_lists(record.fields) if self.flat else record.fields
+            yield replace(record, fields=fields, cells={n: record.cells[n] for n in columns if n in record.cells})
 
     def _cached(self, split: Split, kind: object, job: Callable[[], cache.Job], *inputs: object) -> cache.CachedSplit:
         if sum(file.stat().st_size for file in split.files) < cache.SMALLEST_CACHED:
@@ -104,7 +108,7 @@ class SplitLoader:
             settings,
             self.viewer.subwords and self.viewer.subwords.backbone.digest,
         )
-        version = digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields)
+        version = digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields, self.flat)
         return cache.cached(job, Path(options.cache_dir or cache.default_folder()) / f"{slot}-{version}")
 
 

@@ -44,9 +44,10 @@ class Swapper:
         for i, extra in swapped.items():
             length = len(values[i]) + extra if extra or random.random() < 0.6 else random.randint(1, len(values[i]))
             if self.lookalikes:
-                values[i] = [_PARTS.sub(lambda part: _lookalike(part[0], random), word) for word in values[i]]
+                new = [_PARTS.sub(lambda part: _lookalike(part[0], random), word) for word in values[i]]
             else:
-                values[i] = self._random_value(length, values[i], example, random)
+                new = self._random_value(length, values[i], example, random)
+            values = [new if old == example.values[i] else own for old, own in zip(example.values, values, strict=True)]
 
         offsets = [0]
         for value in values:
@@ -55,7 +56,11 @@ class Swapper:
         copy_from: list[int] = []
         end = 0
         for start, i in sorted(starts.items()):
-            forced = self.force_copy and (i in swapped or rates[i] >= _USUALLY)
+            forced = (
+                self.force_copy
+                and (i in swapped or rates[i] >= _USUALLY)
+                and example.values.count(example.values[i]) == 1
+            )
             text += target[end:start] + values[i]
             copy_from += [-1] * (start - end) + [p if forced else -1 for p in range(offsets[i], offsets[i + 1])]
             end = start + len(example.values[i])
@@ -81,7 +86,10 @@ class Swapper:
 
 
 def _value_starts(example: Example, target: list[str]) -> dict[int, int]:
-    """Target position -> the value that starts there. Longer values come first, and one in two fields is left out."""
+    """Target position -> the value that starts there. Longer values come first.
+
+    One that two fields of a flat record hold is left out. Groups share theirs, as triples do a subject.
+    """
     starts: dict[int, int] = {}
     taken: set[int] = set()
     for i, value in sorted(enumerate(example.values), key=lambda pair: -len(pair[1])):
@@ -89,7 +97,7 @@ def _value_starts(example: Example, target: list[str]) -> dict[int, int]:
             span = range(start, start + len(value))
             if taken.isdisjoint(span):
                 taken.update(span)
-                if example.values.count(value) == 1:
+                if example.groups or example.values.count(value) == 1:
                     starts[start] = i
     return starts
 

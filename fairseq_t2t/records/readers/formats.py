@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.fields import field_name
-from fairseq_t2t.records.layouts import TRIPLES
+from fairseq_t2t.records.layouts import ROLES, TRIPLES, are_barred
 from fairseq_t2t.records.readers.delimited import read_delimited
 from fairseq_t2t.records.readers.json_rows import read_json, read_json_lines
 from fairseq_t2t.records.readers.meaning_lines import holds_meanings, read_meaning_lines
@@ -17,7 +17,6 @@ from fairseq_t2t.records.readers.text import STANDARD_INPUT, plain_name, read_ch
 from fairseq_t2t.records.readers.webnlg import XML, read_webnlg, xml_files
 from fairseq_t2t.records.readers.wikibio import BOX, read_wikibio, wikibio_files
 from fairseq_t2t.records.readers.zhou import SOURCE, read_zhou, zhou_files
-from fairseq_t2t.records.triples import ROLES, are_barred
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm")

@@ -10,8 +10,9 @@ import msgspec
 
 from fairseq_t2t.bundle import format1
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.layouts import OBJECT, SUBJECT
 from fairseq_t2t.records.record import Fields, Record
-from fairseq_t2t.records.triples import OBJECT, SUBJECT, has_triples
+from fairseq_t2t.records.triples import has_triples
 from fairseq_t2t.scoring.facts import learning
 from fairseq_t2t.scoring.facts.audit import Audit
 from fairseq_t2t.scoring.facts.blanks import blanked

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fairseq_t2t.records.hiding import hidden
+from fairseq_t2t.records.layouts import PROPERTY
 from fairseq_t2t.records.record import Fields
 from fairseq_t2t.records.spellings import Spellings
-from fairseq_t2t.records.triples import PROPERTY, is_role, triples_of
+from fairseq_t2t.records.triples import is_role, triples_of
 from fairseq_t2t.scoring.facts.languages import Language
 from fairseq_t2t.scoring.facts.neighbours import Neighbours
 from fairseq_t2t.scoring.facts.pairs import Pair
