@@ -108,16 +108,18 @@ def _flatten(
     depth: int = 0,
     group: int = 0,
 ) -> Iterator[Field]:
-    # Groups are numbered as they are met, and that must not depend on the order of the keys.
-    is_plain = not group and set(map(type, named.values())) == {str}
-    for key, value in named.items() if is_plain else sorted(named.items(), key=itemgetter(0)):
+    others = []
+    for key, value in named.items():
         name = parent + key
         if leave_out and field_key(name) in leave_out:
             continue
         if type(value) is str:  # Nearly every value.
             text = (value if value.isascii() else compose(as_text(value, name, place))).strip()
             yield Member(name, text, group) if group else (name, text)
-            continue
+        else:
+            others.append((name, value))
+    # Groups are numbered as they are met, and that must not depend on the order of the keys.
+    for name, value in sorted(others, key=itemgetter(0)) if others else ():
         texts = []
         for item, level in _items(value, place, depth):
             if isinstance(item, Mapping):
@@ -157,10 +159,11 @@ def canonical(pairs: Iterable[tuple[str, str]], place: str) -> Fields:
     if size > MAX_WORD_CHARACTERS:
         for name, value in fields:
             check_words(value, name, place)
-    if is_grouped(fields):  # An object with no value leaves no gap in the numbers.
-        numbers = {group: number for number, group in enumerate(sorted({0, *map(group_of, fields)}))}
-        fields = [in_group(*pair, numbers[group_of(pair)]) for pair in fields]
-    return in_order(fields)
+    if not is_grouped(fields):
+        return tuple(sorted(fields, key=itemgetter(0)))
+    # An object with no value leaves no gap in the numbers.
+    numbers = {group: number for number, group in enumerate(sorted({0, *map(group_of, fields)}))}
+    return in_order([in_group(*pair, numbers[group_of(pair)]) for pair in fields])
 
 
 def check_size(characters: int, fields: int, place: str) -> None:

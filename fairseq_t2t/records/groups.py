@@ -65,11 +65,9 @@ def ungrouped(fields: Iterable[Field]) -> Fields:
     return tuple(sorted([(name, value) for name, value in fields], key=itemgetter(0)))
 
 
-def in_order(fields: Sequence[Field]) -> Fields:
-    """The fields in no group by name, and then group after group."""
-    if not is_grouped(fields):
-        return tuple(sorted(fields, key=itemgetter(0)))
-    return tuple(sorted(fields, key=lambda field: (group_of(field), "" if group_of(field) else field[0])))
+def in_order(fields: Iterable[Field]) -> Fields:
+    """The fields in no group and then group after group, each by name. A triple's have no dot, and keep their order."""
+    return tuple(sorted(fields, key=lambda f: (group_of(f), f[0] if "." in f[0] or not group_of(f) else "")))
 
 
 def by_group(fields: Fields) -> list[dict[str, str]]:
