@@ -14,7 +14,8 @@ from fairseq_t2t.scoring.facts.languages import language
 from fairseq_t2t.scoring.facts.owners import Link, Named, Owners
 from fairseq_t2t.scoring.facts.report import FactReport, Finding, Kind
 from fairseq_t2t.scoring.facts.sources import source_words
-from fairseq_t2t.scoring.facts.things import are_alike
+from fairseq_t2t.scoring.facts.things import WordIndex
+from fairseq_t2t.scoring.facts.words import split_words
 
 # Log-odds that two objects are exchanged: for a false text, of which each must give some; and for an unchecked one.
 _EXCHANGED, _EACH, _ODD = 8.0, 2.0, 4.0
@@ -58,7 +59,7 @@ class GraphAudit:
         wanted |= {triple.subject: triple.property for triple in reversed(self.triples)}
         wanted |= {triple.object: triple.property for triple in self.triples}
         for value, name in wanted.items():
-            if value not in self.places:
+            if value not in self.places and (any(map(str.isalnum, value)) or value not in self.found.text):
                 self.findings.append(Finding("missing", f"the text leaves out {value[:60]}", name))
 
     def _owners(self) -> None:
@@ -116,9 +117,6 @@ class GraphAudit:
             if is_sure and not self.language.light_words.issuperset(found.words[start:end]):
                 self._note("unsourced", "", start, end, ", which is not in the row")
 
-    def _is_in_row(self, word: str) -> bool:
-        return any(are_alike(word, own) for own in self.source)
-
     def _limits(self) -> None:
         """Why the text cannot be called true, even if nothing in it is false."""
         graph, filled = self.graph, self.known.columns.filled
@@ -129,9 +127,12 @@ class GraphAudit:
             return
         names = {triple.property for triple in self.triples}
         new = {name for name in names if hidden(name) not in graph.properties}
+        spare = self.spare.keys() - self.language.light_words
+        in_text, in_row = WordIndex(spare), WordIndex(self.source)
+        claimed = set[str]().union(*(graph.claims.get(hidden(word), ()) for word in spare))
         for name in sorted(names):
             is_worded = name in new or hidden(name) in graph.worded
-            if is_worded and not any(graph.speaks_of(word, name, self.language) for word in self.spare):
+            if is_worded and hidden(name) not in claimed and not any(map(in_text.has_like, split_words(name))):
                 self.findings.append(Finding("unfamiliar", "no word of the text is known to state this", name))
         for word, i in self.spare.items():
             if (
@@ -144,5 +145,5 @@ class GraphAudit:
             if hidden(word) in graph.claims:
                 if not new and not self._speaks_of_any(word, names) and not self.beside:
                     self._note("unfamiliar", "", i, i + 1, ", which training texts say only of other properties")
-            elif graph.wording.ordinary.isdisjoint((word, hidden(word))) and not self._is_in_row(word):
+            elif graph.wording.ordinary.isdisjoint((word, hidden(word))) and not in_row.has_like(word):
                 self._note("unfamiliar", "", i, i + 1, ", which neither the row nor any training text has")

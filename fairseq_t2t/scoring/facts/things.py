@@ -46,6 +46,26 @@ def are_alike(first: str, second: str) -> bool:
     return first[:stem] == second[:stem] or first + "s" == second or (short > 5 and OSA.distance(first, second) == 1)
 
 
+class WordIndex:
+    """Finds the words that are like one without trying them all: they share its start or its end."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words: dict[str, set[str]] = defaultdict(set)
+        for word in words:
+            for key in self._keys(word):
+                self._words[key].add(word)
+
+    @staticmethod
+    def _keys(word: str) -> tuple[str, str]:
+        return word[:3], f"{word[0]} {word[-2:]}"
+
+    def near(self, word: str) -> set[str]:
+        return {other for key in self._keys(word) for other in self._words.get(key, ())}
+
+    def has_like(self, word: str) -> bool:
+        return any(are_alike(word, other) for other in self.near(word))
+
+
 @lru_cache(maxsize=1 << 12)
 def _thing(value: str, light: frozenset[str]) -> Thing:
     bare = _ASIDE.sub("", value) or value
@@ -135,15 +155,13 @@ class Finder:
                 free[word].append(i)
                 if word in self._language.numbers:
                     free[self._language.numbers[word]].append(i)
-        by_initial: dict[str, list[str]] = defaultdict(list)
-        for word in free.keys() - self._language.light_words:
-            by_initial[word[0]].append(word)
+        index = WordIndex(free.keys() - self._language.light_words)
         spelt = {own.thing for own in self.named}
         uses = Counter(word for _, word in {(value, word) for value, thing in things for word in thing.needed})
         short = self._short_forms()
         for value, thing in things:
             held = {
-                word: [i for other in by_initial[word[0]] if self._is_word(word, other, thing) for i in free[other]]
+                word: [i for other in index.near(word) if self._is_word(word, other, thing) for i in free[other]]
                 for word in thing.needed
             }
             places = {i for own in held.values() for i in own}
