@@ -36,7 +36,7 @@ def _question(example: Example) -> Iterator[Part]:
 
 def _table(example: Example) -> Iterator[Part]:
     """`name = Ada; (goals = 2, team = Oslo); Ada | born in | London`"""
-    lead, groups = "Describe this data: ", getattr(example, "groups", ()) or [0] * len(example.fields)
+    lead, groups = "Describe this data: ", example.groups or [0] * len(example.fields)
     for group, members in groupby(zip(groups, example.fields, example.values, strict=True), lambda field: field[0]):
         _, names, values = zip(*members, strict=True)
         if list(names) == _TRIPLE and group:

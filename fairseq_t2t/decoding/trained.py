@@ -90,7 +90,7 @@ class TrainedTask:
         """One that will take the file's averaged weights or its plain ones, as the options ask."""
         with torch.random.fork_rng(devices=[]):  # Loading leaves the caller's random numbers alone.
             model = self.new_model(architecture, values, fresh=False)
-        model.loads_average = bool(self.manifest.ema) and not self.options.no_ema
+        model.trains, model.loads_average = False, bool(self.manifest.ema) and not self.options.no_ema
         averaged = model.loads_average or self.manifest.exported_average
         if self.options.require_ema and not averaged:
             raise InputError("averaged (EMA) weights were asked for, but this model has none or --no-ema is on")

@@ -1,5 +1,6 @@
 """How `fairseq-train` behaves for our tasks: its options, its files and its patience."""
 
+import logging
 from contextlib import nullcontext
 from typing import Any
 
@@ -42,9 +43,15 @@ def adapt_training(cfg: FairseqConfig) -> None:
     if cfg.lr_scheduler._name == "reduce_lr_on_plateau":
         set_component(cfg, "lr_scheduler", {**cfg.lr_scheduler, "_name": PLATEAU, "unseen_score": None})
     trainer.NanDetector = nullcontext  # It fails on our layers' outputs, which would hide the error that it follows.
+    trainer.logger.addFilter(_is_news)
     checkpoint_utils.torch_persistent_save = _save
     PathManager.copy = staticmethod(model_files.copy)
     tune_memory(training=True)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """The average shares a network's frozen weights, and fairseq would list each."""
+    return not str(record.msg).startswith("detected shared parameter")
 
 
 def _check_options(cfg: FairseqConfig) -> None:

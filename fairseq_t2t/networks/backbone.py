@@ -56,6 +56,14 @@ class BackboneNetwork(Network):
                 f"the backbone's weights lack {min(waiting.values())}, or it has another size; copy them again"
             )
 
+    def merge_adapters(self) -> None:
+        for layer in self.model.modules():
+            if hasattr(layer, "lora_A"):
+                layer.merge()
+
+    def __repr__(self) -> str:
+        return type(self.model).__name__  # In place of a thousand lines in fairseq's log.
+
     def encode(self, source: Source) -> tuple[Tensor, Tensor]:
         """The states [B, S, dim], and which are no padding [B, S]."""
         ids, lengths = source["src_tokens"], source["src_lengths"]
@@ -108,7 +116,7 @@ class BackboneStepper:
 
     def step(self, previous: Tensor) -> Tensor:
         ids = previous.reshape(-1, 1) if self.cache.get_seq_length() else torch.cat([self.lead, previous], 1)
-        decoded = self.network.decode(ids, self.states, self.real, past_key_values=self.cache, use_cache=True)
+        decoded = self.network.decode(ids, self.states, self.real, cache=self.cache, use_cache=True)
         log_probs = self.network.logits(decoded.last_hidden_state[:, -1]).log_softmax(-1, dtype=torch.float32)
         if log_probs.size(1) != self.width:
             log_probs = F.pad(log_probs, (0, self.width - log_probs.size(1)), value=-torch.inf)
@@ -141,8 +149,11 @@ def _empty(backbone: Backbone, dropout: float) -> PreTrainedModel:
             "is_encoder_decoder"
         }
         options = {key: value for key, value in backbone.config.items() if key in known} | {dropout_option: dropout}
+        config = kind.config_class(**options, attn_implementation="eager")
+        if getattr(config, "dense_act_fn", "") == "gelu_new":
+            config.dense_act_fn = "gelu_pytorch_tanh"  # The same function, in one kernel.
         with torch.device("meta"):
-            model = kind(kind.config_class(**options, attn_implementation="eager"))
+            model = kind(config)
             for name, layer in list(model.named_modules()):
                 if isinstance(layer, nn.Linear):
                     model.set_submodule(name, Linear(layer.in_features, layer.out_features, layer.bias is not None))

@@ -43,6 +43,7 @@ class Model(nn.Module, Generic[Options]):
         self.average: Network | None = None
         self._statistics: list[str] = []  # the buffers that checkpoints hold, such as a BatchNorm's
         self.loads_average = False  # For inference, the averaged weights are loaded as the only ones.
+        self.trains = True  # If not, the weights that it loads are final.
         self.precision: torch.dtype | None = None  # None chooses the fastest.
         self._inference: FastPath | None = None
 

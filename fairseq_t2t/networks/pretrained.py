@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
@@ -47,6 +47,12 @@ class Pretrained(Model[PretrainedOptions]):
     def take_backbone(self, read: Callable[[], Mapping[str, Tensor]], fresh: bool) -> None:
         if fresh or self.cfg.lora_rank:
             self.network.load_backbone(read())
+
+    def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True, *_: Any, **__: Any) -> Any:
+        keys = super().load_state_dict(state_dict, strict)
+        if not self.trains:
+            self.network.merge_adapters()
+        return keys
 
     def half(self) -> "Pretrained":
         raise InputError("a backbone's numbers overflow in --fp16; use --precision bfloat16")

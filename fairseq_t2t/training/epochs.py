@@ -10,6 +10,7 @@ from fairseq_t2t.training.cache import CachedSplit
 from fairseq_t2t.training.swapping import Swapper
 
 _BAND = 512  # rows of like target length, which are then sorted by source length
+_SMALL_POOL = 48  # rows of a small split that are sorted together, where padding is costly: for a backbone
 _POOL = 32 * _BAND  # rows that are sorted together
 
 
@@ -33,11 +34,12 @@ class Epochs:
         self._shuffled = random.permutation(len(self))
 
     def ordered_indices(self) -> np.ndarray:
-        """Rows of like lengths side by side, so that batches hold little padding. A small split is only shuffled."""
-        if len(self) <= 2 * _BAND:
-            return self._shuffled
+        """Rows of like lengths side by side, so that batches hold little padding."""
         source, target = self.lengths + self.growth
         place = np.arange(len(self))
+        if len(self) <= 2 * _BAND:
+            pools = place // (1 if self.codec.special.word_starts is None else _SMALL_POOL)
+            return self._shuffled[np.lexsort(((source + 2 * target)[self._shuffled], pools))]
         order = self._shuffled[np.lexsort((target[self._shuffled], place // _POOL))]
         return order[np.lexsort((source[order], place // _BAND))]
 
