@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from fairseq_t2t.records.layouts import ROLES
 from fairseq_t2t.records.tokens import detokenise, spans
 from fairseq_t2t.tasks.examples import Example
 
-SIDE_INPUTS = ("field", "position", "position_from_end", "group", "answer")
+SIDE_INPUTS = ("field", "position", "position_from_end", "answer")
 """Those that a prompt shows."""
-_TRIPLE = ["subject", "property", "object"]
+
 
 Part = tuple[str, Sequence[str]]
 """The prompt's own words, and the view's tokens that follow them."""
@@ -39,7 +40,7 @@ def _table(example: Example) -> Iterator[Part]:
     lead, groups = "Describe this data: ", example.groups or [0] * len(example.fields)
     for group, members in groupby(zip(groups, example.fields, example.values, strict=True), lambda field: field[0]):
         _, names, values = zip(*members, strict=True)
-        if list(names) == _TRIPLE and group:
+        if names == ROLES and group:
             yield from zip((lead, " | ", " | "), values, strict=True)
             lead = "; "
             continue

@@ -1,0 +1,66 @@
+"""Search over a model whose habits are given as a table."""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from fairseq_t2t.codecs.base import SpecialIds
+from fairseq_t2t.decoding.search import BLOCK, beam_search, greedy
+from fairseq_t2t.decoding.steering import Steered
+from fairseq_t2t.records.record import Record
+from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.tasks.search import Search
+
+WORDS = ["<s>", "<pad>", "</s>", "<unk>", "Zed", "serves", "Thai", "good", "nice", "food", "."]
+IDS = SpecialIds(0, 1, 2, 3)
+FOODS = ["Thai", "Greek", "French"]
+CHECKER = FactChecker.learn(
+    [Record((("food", FOODS[i % 3]), ("name", f"N{i}")), f"N{i} serves {FOODS[i % 3]} food .") for i in range(300)]
+)
+
+
+def bigrams(habits):
+    table = torch.zeros(BLOCK, BLOCK)
+    table[:, IDS.end] = 1e-9
+    for last, following in habits.items():
+        for word, chance in following.items():
+            table[WORDS.index(last), WORDS.index(word)] = chance
+    return SimpleNamespace(step=lambda last: table.log()[last], keep_hypotheses=id, keep_sources=id)
+
+
+def spelled(ids):
+    return " ".join(WORDS[i] for i in ids)
+
+
+def test_steering_finds_a_value_that_no_finished_text_of_plain_search_has_and_keeps_the_models_scores():
+    chances = {"good": 0.45, "nice": 0.4, "Thai": 0.15}
+    rest = {"<s>": {"Zed": 1}, "Zed": {"serves": 1}, "food": {".": 1}, ".": {"</s>": 1}}
+    habits = (
+        rest
+        | {"serves": chances}
+        | {word: {"food": 0.5, ".": 0.5} for word in ("good", "nice")}
+        | {"Thai": {"food": 1}}
+    )
+    search, limits = Search(beam=3), torch.tensor([8])
+    assert not any("Thai" in spelled(h.tokens) for h in beam_search(bigrams(habits), IDS, limits, search)[0])
+
+    def judge(_, ids):
+        return spelled(ids), CHECKER.check((("food", "Thai"), ("name", "Zed")), spelled(ids))
+
+    steered = Steered(bigrams(habits), IDS.end, 1, judge, 1.0)
+    best = steered.unsteered(beam_search(steered, IDS, limits, search), 1.0)[0][0]
+    assert spelled(best.tokens) == "Zed serves Thai food ."
+    assert torch.tensor(best.log_probs).exp().tolist() == pytest.approx([1, 1, 0.15, 1, 1, 1], abs=1e-5)
+
+
+def test_the_ban_on_repeats_counts_whole_words():
+    stepper = bigrams({"<s>": {"Zed": 1}, "Zed": {"good": 1}, "good": {"good": 0.6, "Zed": 0.4}})
+    search, limits = Search(beam=1, no_repeat_ngram_size=2), torch.tensor([6])
+
+    def text(*starts):
+        ids = SpecialIds(0, 1, 2, 3, word_starts=frozenset(map(WORDS.index, starts)))
+        return spelled(greedy(stepper, ids, limits, search)[0][0].tokens)
+
+    assert text("Zed") == "Zed good good good good good"  # One word, as in 1,000,000,000.
+    assert text("Zed", "good") == "Zed good good Zed"
