@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from fairseq_t2t.records.tokens import bare
 
+_LONGEST = 16  # letters that are kept of a token
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
@@ -41,7 +42,7 @@ class StandIns:
         used: set[str] = set()
         for token in dict.fromkeys(tokens):
             if not self.can_write(token):
-                word = "".join(c for c in anyascii(bare(token)) if c.isalnum() and self._can_write(c))
+                word = "".join(c for c in anyascii(bare(token)) if c.isalnum() and self._can_write(c))[:_LONGEST]
                 for attempt in count():
                     # One subword is a common word, which the text may need for itself.
                     is_common = attempt < 2 and (word.isdecimal() or len(word) < 3 or len(self._ids(word)) < 2)

@@ -1,4 +1,4 @@
-"""A backbone's subwords."""
+"""A backbone's subwords. Its views have `whole_runs`, so that `北京` is one word with one stand-in."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -92,7 +92,7 @@ class SubwordCodec:
 
     def decode(self, ids: Sequence[int], example: Example) -> list[str]:
         originals = {word: token for token, word in self._chosen(example.words).items()}
-        tokens = tokenise_target(self.tokeniser.decode(ids), {*example.words, *originals})
+        tokens = tokenise_target(self.tokeniser.decode(ids), {*example.words, *originals}, whole_runs=True)
         return [originals.get(token, token) for token in tokens]
 
     def offsets(self, example: Example) -> tuple[list[int], list[int]]:

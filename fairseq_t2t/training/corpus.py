@@ -56,8 +56,10 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
     parent, stored = plan.parent, plan.parent.file.manifest if plan.parent else None
     if stored and parent and parent.resumed:
         options = replace(options, **{name: True for name in _KEPT if stored.options.get(name)})  # type: ignore[arg-type]
-    backbone, tokeniser = _backbone(options.backbone, stored) if plan.has_backbone else (None, None)
-    subwords = SubwordCodec(backbone, tokeniser) if backbone and tokeniser else None
+    backbone, tokeniser, subwords = None, None, None
+    if plan.has_backbone:
+        backbone, tokeniser = _backbone(options.backbone, stored)
+        options, subwords = replace(options, whole_runs=True), SubwordCodec(backbone, tokeniser)
     flat = stored is not None and not subwords and GROUP.name not in stored.vocabulary.labels
     splits = SplitLoader(Viewer(kind, options, subwords=subwords), shares_for(options, stored), flat)
     checker, rehearsed = recall(splits.viewer, plan.task, parent, partial(splits.sample, plan.subset))

@@ -14,7 +14,7 @@ def _tokeniser(kind):
     """Like the real ones, T5's knows few characters and BART's all bytes."""
     if kind == "t5":
         tokeniser, special = Tokenizer(models.BPE(unk_token="<unk>")), ["<pad>", "</s>", "<unk>"]
-        tokeniser.normalizer, alphabet = normalizers.NFKC(), [*string.ascii_letters, *string.digits, *"£=;:|*?(),.'-"]
+        tokeniser.normalizer, alphabet = normalizers.NFKC(), [*string.ascii_letters, *string.digits, *"▁£=;:|*?(),.'-"]
         tokeniser.pre_tokenizer, tokeniser.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
         tokeniser.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 1)])
     else:

@@ -67,7 +67,7 @@ def test_probabilities_are_transformers_own_and_search_agrees_with_them(folder):
 @pytest.mark.parametrize(("kind", "rank"), [("t5", 2), ("bart", 0)])
 def test_a_run_resumes_exactly_and_every_interface_gives_its_texts(train, fairseq, data, backbones, kind, rank):
     backbone = shutil.copytree(backbones / kind, data / "backbone")
-    base = f"--task e2e_nlg {QUICK} --backbone {backbone} --lora-rank {rank} --lr 0.01"
+    base = f"--task e2e_nlg {QUICK} --backbone {backbone} --lora-rank {rank} --lr 0.001"
     unbroken, _, resumed = (train(name, f"--max-update {n}", base) for name, n in (("a", 8), ("b", 3), ("b", 8)))
     torch.testing.assert_close(resumed["model"], unbroken["model"], rtol=0, atol=0)
     assert all("lora" in name for name in resumed["model"]) == bool(rank)

@@ -46,7 +46,7 @@ def codec(request, backbones):
 
 def written(codec, value, text):
     """What comes out if a model writes the very ids that it is taught."""
-    example = Viewer(TableToText, TableOptions()).row([Record((("name", value),), text)])
+    example = Viewer(TableToText, TableOptions(whole_runs=True)).row([Record((("name", value),), text)])
     ids = codec.batch([example])["target"][0, :-1].tolist()
     assert set(ids).isdisjoint(codec.special.never)
     return example.text(codec.decode(ids, example))
