@@ -16,7 +16,7 @@ from fairseq_t2t.tasks.examples import Feature
 if TYPE_CHECKING:
     from fairseq_t2t.networks.backbone import BackboneNetwork
 
-_RATES = {"t5": (5e-4, 2e-3), "bart": (5e-5, 5e-4)}  # for all the weights, and for adapters
+_RATES = {"t5": (5e-4, 3e-3), "bart": (5e-5, 5e-4)}  # for all the weights, and for adapters
 
 
 @dataclass
