@@ -13,11 +13,12 @@ from fairseq_t2t.decoding.ensemble import Ensemble, mean_probability
 from fairseq_t2t.decoding.finishing import finished
 from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
 from fairseq_t2t.decoding.search import BLOCK, Hypothesis, beam_search, greedy, normalised, sample
-from fairseq_t2t.decoding.steering import Steered
+from fairseq_t2t.decoding.steering import Steered, overused
 from fairseq_t2t.decoding.texts import Text, Trace, as_targets, by_token
 from fairseq_t2t.networks.base import Traced
 from fairseq_t2t.networks.model import Model
 from fairseq_t2t.records.tokens import without_repeats
+from fairseq_t2t.records.triples import has_triples
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding
 from fairseq_t2t.tasks.examples import Example
 from fairseq_t2t.tasks.search import Search
@@ -85,9 +86,16 @@ class Generator:
             found = self._search([examples[i] for i in rows], (), replace(self.search, beam=beam))
             for i, texts in zip(rows, found, strict=True):
                 texts += [text for _, text in ranked[i]]
-                ranked[i] = by_facts(partial(self.check, examples[i]), texts, enough)
+                ranked[i] = by_facts(
+                    partial(self.check, examples[i]), partial(self._warnings, examples[i]), texts, enough
+                )
             rows = [i for i in rows if any(ranked[i][0][0])]
         return ranked
+
+    def _warnings(self, example: Example, text: Text, report: FactReport) -> int:
+        """For a new property, a backbone's own wording is better than a familiar one: `married to`, not `spouse is`."""
+        is_free = self.models[0].has_backbone and has_triples(example.whole_record)
+        return (0 if is_free else report.warnings) + (overused(example.record, text.text) if self.search.steer else 0)
 
     @torch.inference_mode()
     def _search(self, examples: Sequence[Example], numbers: Sequence[int], search: Search) -> list[list[Text]]:
@@ -116,9 +124,9 @@ class Generator:
         limits = ((source["src_lengths"] * search.max_len_a).long() + search.max_len_b).clamp(max=self.codec.longest)
         width = -(-self.codec.choices(source) // BLOCK) * BLOCK
 
-        def judge(row: int, prefix: Sequence[int]) -> tuple[str, FactReport]:
+        def judge(row: int, prefix: Sequence[int]) -> tuple[str, FactReport, int]:
             text = examples[row].text(self.codec.decode(prefix, examples[row]))
-            return text, self.check(examples[row], Text(text, [], [], 0.0))
+            return text, self.check(examples[row], Text(text, [], [], 0.0)), overused(examples[row].record, text)
 
         with self.models[0].running():
             stepper = Ensemble([model.active.stepper(source, width) for model in self.models])

@@ -15,15 +15,18 @@ Faults = tuple[int, int]
 _ORDERS = range(1, 5)
 
 
-def by_facts(check: Callable[[Text], FactReport], texts: Sequence[Text], enough: int) -> list[tuple[Faults, Text]]:
+def by_facts(
+    check: Callable[[Text], FactReport], warnings: Callable[[Text, FactReport], int], texts: Sequence[Text], enough: int
+) -> list[tuple[Faults, Text]]:
     """Distinct texts, by faults and then by score. Checking stops once `enough` have none."""
     checked: dict[str, tuple[Faults, Text]] = {}
     clean = 0
     for text in sorted(texts, key=lambda text: -text.score):
         if text.text not in checked and clean < enough:
             report = check(text)
-            checked[text.text] = (report.errors, report.warnings), replace(text, facts=report)
-            clean += not (report.errors or report.warnings)
+            faults = report.errors, warnings(text, report)
+            checked[text.text] = faults, replace(text, facts=report)
+            clean += not any(faults)
     return sorted(checked.values(), key=lambda pair: pair[0])
 
 

@@ -3,6 +3,8 @@
 Shapes: B sources, K hypotheses for each.
 """
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -10,14 +12,26 @@ from torch import Tensor
 
 from fairseq_t2t.decoding.search import Hypothesis, normalised
 from fairseq_t2t.networks.base import Stepper
+from fairseq_t2t.records.record import Fields
 from fairseq_t2t.scoring.facts import FactReport
 
 Prefix = tuple[int, ...]
-Judge = Callable[[int, Prefix], tuple[str, FactReport]]
-"""From a source's number and the ids so far, the text and the check's report on it."""
+Judge = Callable[[int, Prefix], tuple[str, FactReport, int]]
+"""From a source's number and the ids so far, the text, the check's report on it, and its `overused` numbers."""
 
 _ENDING = 4.0  # the cost of ending without a value, in units of the cost of not having it yet
 _FAULT = 2.0  # likewise
+_NUMBER = re.compile(r"\d+[.,]\d[\d.,]*(?<=\d)|\d{3,}")  # A shorter one is often wording, or a part of a name.
+
+
+def overused(record: Fields, text: str) -> int:
+    """How many more times the text gives the record's numbers than the record does.
+
+    The check sees a repeat only of a whole value, and a backbone rewords: `4.5 hour battery, lasting 4.5 hours`.
+    """
+    held = Counter(number for _, value in record for number in _NUMBER.findall(value))
+    said = Counter(number for number in _NUMBER.findall(text) if number in held)
+    return (said - held).total()
 
 
 class Steered:
@@ -49,15 +63,13 @@ class Steered:
     def _costs(self, row: int, ids: Prefix) -> tuple[float, float]:
         """Of any next id, and of the end."""
         if (row, ids) not in self._debts:
-            text, report = self.judge(row, ids)
+            text, report, again = self.judge(row, ids)
             missing = len(report.missing)
             # The last word may be only begun.
             settled = [found for found in report.findings if found.span and found.span[1] <= text.rfind(" ")]
-            debt = missing + _FAULT * FactReport(findings=tuple(settled)).errors
-            self._debts[row, ids] = (
-                self.weight * debt,
-                self.weight * (_ENDING * missing + _FAULT * (report.errors - missing)),
-            )
+            so_far = missing + _FAULT * (FactReport(findings=tuple(settled)).errors + again)
+            at_end = _ENDING * missing + _FAULT * (report.errors - missing + again)
+            self._debts[row, ids] = self.weight * so_far, self.weight * at_end
         paid = self._debts[row, ids[:-1]][0] if ids else 0.0
         return self._debts[row, ids][0] - paid, self._debts[row, ids][1] - paid
 

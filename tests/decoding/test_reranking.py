@@ -15,7 +15,11 @@ def text(words, score=0.0):
 
 def test_fewer_fact_errors_beat_a_better_score():
     texts = [text("Zed serves food.", -1), text("Zed has Thai food.", -3), text("Zed serves Thai food.", -2)]
-    assert [t.score for _, t in by_facts(lambda t: CHECKER.check(FIELDS, t.text), texts, 3)] == [-2, -3, -1]
+    assert [t.score for _, t in by_facts(lambda t: CHECKER.check(FIELDS, t.text), lambda *_: 0, texts, 3)] == [
+        -2,
+        -3,
+        -1,
+    ]
 
 
 def test_consensus_takes_the_shared_wording_and_does_not_reward_repeats():

@@ -7,7 +7,7 @@ import torch
 
 from fairseq_t2t.codecs.base import SpecialIds
 from fairseq_t2t.decoding.search import BLOCK, beam_search, greedy
-from fairseq_t2t.decoding.steering import Steered
+from fairseq_t2t.decoding.steering import Steered, overused
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.search import Search
@@ -46,7 +46,7 @@ def test_steering_finds_a_value_that_no_finished_text_of_plain_search_has_and_ke
     assert not any("Thai" in spelled(h.tokens) for h in beam_search(bigrams(habits), IDS, limits, search)[0])
 
     def judge(_, ids):
-        return spelled(ids), CHECKER.check((("food", "Thai"), ("name", "Zed")), spelled(ids))
+        return spelled(ids), CHECKER.check((("food", "Thai"), ("name", "Zed")), spelled(ids)), 0
 
     steered = Steered(bigrams(habits), IDS.end, 1, judge, 1.0)
     best = steered.unsteered(beam_search(steered, IDS, limits, search), 1.0)[0][0]
@@ -64,3 +64,9 @@ def test_the_ban_on_repeats_counts_whole_words():
 
     assert text("Zed") == "Zed good good good good good"  # One word, as in 1,000,000,000.
     assert text("Zed", "good") == "Zed good good Zed"
+
+
+def test_a_number_that_is_given_again_in_other_words_counts_as_overused():
+    record = (("battery", "4.5 hour"), ("name", "Zed 31"), ("price", "1,200"))
+    assert overused(record, "Zed 31 has a 4.5 hour battery, for 1,200. Zed 31 is from 2020, or 2020.") == 0
+    assert overused(record, "It has a 4.5 hour battery, which lasts 4.5 hours.") == 1
