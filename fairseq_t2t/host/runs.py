@@ -55,6 +55,7 @@ class TrainingRun:
             corpus.task,
             TrainingDataset(corpus.split, corpus.task.codec, corpus.swapper, cfg.common.seed),
         )
+        self.support = corpus.support
         if not cfg.distributed_training.distributed_rank:
             log_repairs(corpus.split.index, Path(options.data), Path(files.save_dir))
 

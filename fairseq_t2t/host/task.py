@@ -83,7 +83,8 @@ class TextTask(Task[Options], FairseqTask):
         if self.run and split == self.run.cfg.dataset.train_subset:
             self.datasets[split] = self.run.dataset
             return
-        splits = SplitLoader(self.trained.viewer, shares_for(self.cfg, self.trained.manifest))
+        support = self.run.support if self.run else None
+        splits = SplitLoader(self.trained.viewer, shares_for(self.cfg, self.trained.manifest), support)
         items = splits.items(split, self.command.needs_references, self.trained.checker)
         if self.run:
             self.run.check_validation_data(split, items.index.digest)

@@ -115,7 +115,7 @@ _FOR_TRAINING = """
     fp16_init_scale fp16_scale_window fp16_scale_tolerance min_loss_scale threshold_loss_scale amp_batch_retries
     ddp_backend bucket_cap_mb find_unused_parameters gradient_as_bucket_view heartbeat_timeout broadcast_buffers
     no_repair vocabulary max_words min_count generate_copied_words swap_rate hide_rate no_forced_copy
-    no_blanks no_ema_warmup clip_value halve_lr_after
+    no_blanks supported_only no_ema_warmup clip_value halve_lr_after
 """
 
 _OF_COMPONENTS = """

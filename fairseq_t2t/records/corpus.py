@@ -81,22 +81,24 @@ class SeededSplit(Split):
     """A share of a single file."""
 
     name: str
+    """Or several, joined by `+`."""
     shares: Shares
 
     def read(self, schema: Schema, need_target: bool = False) -> Iterator[Record]:
         names = self.shares.deal(super().read(schema, need_target), schema.known_fields, self.files[0])
         rows = zip(super().read(schema, need_target), names, strict=True)
-        yield from (record for record, name in rows if name == self.name)
+        yield from (record for record, name in rows if name in self.name.split("+"))
 
 
 def find_split(data: Path, name: str, shares: Shares | None = None) -> Split:
-    """The split called `name`: train, valid, test or, in a folder, the stem of any file."""
+    """The split called `name`: train, valid or test; of a file also `train+valid`; in a folder, any file's stem."""
     data = Path(data)
-    split = next((split for split, names in _NAMES.items() if name.lower() in names), None)
     if data.is_file():
-        if split is None:
+        parts = [_usual_name(part) or "" for part in name.split("+")]
+        if not all(parts):
             raise InputError(f'{data}: a single file has no split "{name}"; ask for train, valid or test')
-        return SeededSplit(files_read(data), split, shares or Shares())
+        return SeededSplit(files_read(data), "+".join(parts), shares or Shares())
+    split = _usual_name(name)
     if not data.is_dir():
         raise InputError(f"{data}: no such file or folder; give a folder with train, valid and test files, or one file")
     if split is None:
@@ -129,6 +131,10 @@ def _find_xml(data: Path, names: tuple[str, ...]) -> list[Path]:
         if found:
             return found.popitem()[1]
     return []
+
+
+def _usual_name(name: str) -> str | None:
+    return next((split for split, names in _NAMES.items() if name.lower() in names), None)
 
 
 def _find(folder: Path, stems: tuple[str, ...], subfolders: tuple[str, ...] = ()) -> list[Path]:

@@ -22,6 +22,7 @@ class TaskOptions:
     placeholder_fields: str = option("", "fields whose values stand as placeholders, filled back in, such as name,near")
     ignore_fields: str = option("", "columns that the model does not see, separated by commas, such as id,notes")
     no_repair: bool = option(False, "train on every row as it is, even where its text disagrees with its record")
+    supported_only: bool = option(False, "train and validate only on the parts of texts that their rows support")
     no_blanks: bool = option(False, "do not add copies of training rows with blank cells and those clauses cut")
     no_respelling: bool = option(False, "give the model dates, numbers and names as typed, not as the texts spell them")
     whole_runs: bool = option(False, "in a script without spaces, take a run of characters as one word")

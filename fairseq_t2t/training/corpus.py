@@ -24,6 +24,7 @@ from fairseq_t2t.training.cache import CachedSplit
 from fairseq_t2t.training.parent import Parent
 from fairseq_t2t.training.rehearsal import recall
 from fairseq_t2t.training.splits import SplitLoader, shares_for
+from fairseq_t2t.training.support import Support
 from fairseq_t2t.training.swapping import Swapper
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Corpus:
     task: TrainedTask
     split: CachedSplit
     swapper: Swapper
+    support: Support | None
 
 
 def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus:
@@ -62,6 +64,8 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         options, subwords = replace(options, whole_runs=True), SubwordCodec(backbone, tokeniser)
     flat = stored is not None and not subwords and GROUP.name not in stored.vocabulary.labels
     splits = SplitLoader(Viewer(kind, options, subwords=subwords), shares_for(options, stored), flat)
+    if options.supported_only:
+        splits = splits.supported_by(plan.subset)
     checker, rehearsed = recall(splits.viewer, plan.task, parent, partial(splits.sample, plan.subset))
     split = splits.rows(plan.subset, checker, rehearsed)
     index = split.index
@@ -104,6 +108,7 @@ def prepare_corpus(kind: type[Task], options: TaskOptions, plan: Plan) -> Corpus
         task,
         split,
         Swapper(index.counts.copy_rates(), vocabulary.words[len(SPECIALS) :], *rates, lookalikes=bool(backbone)),
+        splits.support,
     )
 
 

@@ -10,6 +10,7 @@ from fairseq_t2t.records.triples import has_triples
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.scoring.facts.clauses import cut_aside
 
+LEFT_OUT = "left out"
 _TRIED = 2000  # rows on which repair is tried before it is trusted
 _FEWEST = 1000  # rows. From fewer, the check learns too few paraphrases to overrule a writer's words.
 _MOST_DROPPED = 0.25
@@ -73,5 +74,5 @@ class Repairer:
         if not self.overrules:
             return Repair(record)
         if self.spared.isdisjoint(record.fields):
-            return Repair(None, "left out", reason)
+            return Repair(None, LEFT_OUT, reason)
         return Repair(record, "kept, since most rows of its kind are like it", reason)

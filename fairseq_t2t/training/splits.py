@@ -23,6 +23,7 @@ from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.training import cache
 from fairseq_t2t.training.lessons import Teacher, blanking_rate
 from fairseq_t2t.training.repair import Repairer
+from fairseq_t2t.training.support import Support, check_enough
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,18 @@ class SplitLoader:
     shares: Shares
     flat: bool = False
     """Whether the rows are for a model that reads a list of objects as its fields alone."""
+    support: Support | None = None
+    """In a run with `--supported-only`, what cuts the texts of every split alike."""
+
+    def supported_by(self, name: str) -> "SplitLoader":
+        """One that keeps what rows support of their texts, as it learns from this split."""
+        split = self._split(name)
+        rows = _sample(self._texts(split))[0]
+        if rows[0].answer_start is not None:
+            raise InputError("--supported-only compares texts with columns, and questions have none; leave it out")
+        support = Support.learn(rows)
+        check_enough(len(list(support.kept(rows))), len(rows), split.files[0])
+        return replace(self, support=support)
 
     def items(self, name: str, need_target: bool, checker: FactChecker) -> cache.CachedSplit:
         """One example for each item, with all its references."""
@@ -49,16 +62,24 @@ class SplitLoader:
 
         def job() -> cache.Job:
             return cache.Job(
-                stream_items(lambda: self._read(split, need_target)),
+                stream_items(lambda: self._kept(self._read(split, need_target))),
                 partial(self.viewer.item, checker),
                 self.viewer.lengths,
             )
 
-        return self._cached(split, ("items", need_target), job, checker.state())
+        items = self._cached(split, ("items", need_target), job, checker.state())
+        if self.support:
+            if not len(items):
+                raise InputError(
+                    f"{split.files[0]}: no {name} text has a sentence that its row supports; add such rows, or give "
+                    "--disable-validation with --max-epoch"
+                )
+            logger.info(f"{len(items):,} {name} items have a sentence that their row supports, and only those count")
+        return items
 
     def sample(self, name: str) -> list[Record]:
         """A split's rows, or an even sample of a large one."""
-        return _sample(self._texts(self._split(name)))[0]
+        return list(self._kept(_sample(self._texts(self._split(name)))[0]))
 
     def rows(self, name: str, checker: FactChecker | None = None, more: Sequence[Record] = ()) -> cache.CachedSplit:
         """The examples that training makes of a split's rows and of `more`, with their counts and their fact check.
@@ -69,11 +90,11 @@ class SplitLoader:
 
         def job() -> cache.Job:
             sample, whole = _sample(self._texts(split))
-            learned = checker or FactChecker.learn(sample)
-            repairer = None if options.no_repair else Repairer.suited(learned, sample)
-            teacher = Teacher(
-                learned, repairer, 0 if options.no_blanks else blanking_rate(len(sample)), not options.no_respelling
-            )
+            kept = list(self._kept(sample))
+            learned = checker or FactChecker.learn(kept)
+            repairer = None if options.no_repair else Repairer.suited(learned, kept)
+            blanking = 0 if options.no_blanks else blanking_rate(len(kept))
+            teacher = Teacher(learned, repairer, blanking, not options.no_respelling, self.support)
             rows = chain(sample if whole else self._texts(split), more)
             return cache.Job(([row] for row in rows), self.viewer.row, self.viewer.lengths, learned.state(), teacher)
 
@@ -84,6 +105,9 @@ class SplitLoader:
 
     def _texts(self, split: Split) -> Iterator[Record]:
         return one_text_each(self._read(split, True))
+
+    def _kept(self, records: Iterable[Record]) -> Iterable[Record]:
+        return self.support.kept(records) if self.support else records
 
     def _read(self, split: Split, need_target: bool) -> Iterator[Record]:
         """Raw cells that the task does not read are not held, or sent to workers."""
@@ -106,9 +130,11 @@ class SplitLoader:
             [file.resolve() for file in split.files],
             kind,
             settings,
+            bool(self.support),
             self.viewer.subwords and self.viewer.subwords.backbone.digest,
         )
-        version = digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields, self.flat)
+        support = self.support and self.support.state()
+        version = digest([*split.files, *code], *inputs, options.encoding, self.viewer.known_fields, self.flat, support)
         return cache.cached(job, Path(options.cache_dir or cache.default_folder()) / f"{slot}-{version}")
 
 
