@@ -12,6 +12,7 @@ from fairseq_t2t.files import print_in_utf8
 from fairseq_t2t.host.process import tune_memory
 
 _COMMANDS = {
+    "train": "train a model on a file or a folder, choosing every setting from the data",
     "generate": "write a text for each row of a file",
     "check": "judge each row's text against its facts, whoever wrote it",
     "score": "score texts against references under a named protocol",
@@ -36,17 +37,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=name != "train")
         if name in argv[:1]:  # Only the chosen command is imported, so scoring never waits for torch.
             command = importlib.import_module(f"fairseq_t2t.commands.{name}")
             command.add_arguments(subparser)
-    args = parser.parse_args(argv)
+    trains = "train" in argv[:1]
+    args, further = parser.parse_known_args(argv) if trains else (parser.parse_args(argv), [])
+    args.further = further
     print_in_utf8()
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("fairseq_t2t").setLevel(logging.INFO)
     try:
         for line in command.run(args):
-            print(line)
+            print(line, flush=trains)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # The reader has all that it wanted.

@@ -36,6 +36,10 @@ _DU_SPLITS = {
 }
 
 
+class _NoSplit(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Split:
     """All the rows of a file. The `repr` of a split says what it reads."""
@@ -114,11 +118,19 @@ def find_split(data: Path, name: str, shares: Shares | None = None) -> Split:
             paths = _find(data, ("testset",))  # E2E's inputs alone.
     paths = paths or _find_xml(data, _NAMES[split] if split else (name.lower(),))
     if not paths:
-        raise InputError(
+        raise _NoSplit(
             f'{data}: there is no file for the split "{name}"; add {name}.csv (or .tsv, .jsonl, .xlsx, .parquet), '
             "or give a single file as DATA to have it split"
         )
     return Split(files_read(paths[0])) if len(paths) == 1 else ShardedSplit(tuple(paths))
+
+
+def has_split(folder: Path, name: str) -> bool:
+    try:
+        find_split(folder, name)
+    except _NoSplit:
+        return False
+    return True
 
 
 def _find_xml(data: Path, names: tuple[str, ...]) -> list[Path]:
