@@ -38,7 +38,7 @@ def run_trainer(arguments: Sequence[str], log: Path) -> Generator[str, None, Non
             for line in process.stdout or ():
                 file.write(line)
                 if failed := _ERROR.match(line):
-                    error = failed[1]
+                    error = failed[1].replace("see train.py --help", "see fairseq-train --help")
                 elif (said := _OURS.match(line)) and said["module"] == "records.warnings":
                     warn_once(said["message"])  # The survey has read the same rows.
                 elif said and (said["level"] != "INFO" or said["message"].startswith("update ")):

@@ -84,7 +84,7 @@ class TextTask(Task[Options], FairseqTask):
             self.datasets[split] = self.run.dataset
             return
         support = self.run.support if self.run else None
-        splits = SplitLoader(self.trained.viewer, shares_for(self.cfg, self.trained.manifest), support)
+        splits = SplitLoader(self.trained.viewer, shares_for(self.cfg, self.trained.manifest), support=support)
         items = splits.items(split, self.command.needs_references, self.trained.checker)
         if self.run:
             self.run.check_validation_data(split, items.index.digest)

@@ -51,7 +51,7 @@ def choose(found: Survey, backbone: str | None = None, from_scratch: bool = Fals
     architecture = _given_architecture(given)
     if architecture in ("lstm", "transformer"):
         raise InputError(f"fairseq's own --arch {architecture} cannot be exported; train it with fairseq-train")
-    if (from_scratch or backbone) and architecture and from_scratch == (architecture == "pretrained"):
+    if architecture and (from_scratch if architecture == "pretrained" else backbone):
         raise InputError(
             f"--arch {architecture} contradicts {'--from-scratch' if from_scratch else '--backbone'}; give one"
         )

@@ -84,10 +84,11 @@ def stated(words: Sequence[Word]) -> set[str]:
 
 
 def _follows_amount(before: Sequence[Word]) -> bool:
-    *earlier, last = [None, None, *(word for word in before[-3:] if not is_symbol(word.text))]
-    if last is None or not last.field or not is_number(last.text):
+    """Whether the last word is a number, and a whole value."""
+    last = [word for word in before[-3:] if not is_symbol(word.text)][-2:]
+    if not (last and last[-1].field and is_number(last[-1].text)):
         return False
-    return earlier[-1] is None or earlier[-1].field != last.field
+    return len(last) == 1 or last[0].field != last[1].field
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import msgspec
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.record import Record, one_text_each
-from fairseq_t2t.scoring.facts.words import split_words
+from fairseq_t2t.scoring.facts.words import is_number, split_words
 from fairseq_t2t.training.statements import Kind, Reader, Sentence, Word, stated, stem
 
 FEWEST_ROWS = 20
@@ -49,7 +49,7 @@ class Support:
             {s.text: s.words for row in rows for s in reader.sentences(row.fields, row.target or "")}.values()
         )
         said = Counter(field for words in sentences for field in stated(words))
-        opened = Counter(field for words in sentences for field in stated(words[:_OPENING]))
+        opened = Counter(field for words in sentences for field in _opening(words))
         clauses = [clause for words in sentences for clause in _clauses(words)]
         different = list({_shape(clause): clause for clause in clauses}.values())
         held = Counter(field for clause in different for field in stated(clause))
@@ -162,6 +162,11 @@ def _shape(words: Sequence[Word]) -> Shape:
     """With one label for each value, and for each name from elsewhere."""
     labels = (_NAME if word.kind is Kind.NAME else f"[{word.field}]" if word.field else word.text for word in words)
     return tuple(label for label, _ in groupby(labels))
+
+
+def _opening(words: Sequence[Word]) -> set[str]:
+    """The fields that may be the sentence's subject, which the amount in `It costs 8` is not."""
+    return stated([word for word in words[:_OPENING] if not is_number(word.text)])
 
 
 def _clauses(words: Sequence[Word]) -> Iterator[list[Word]]:

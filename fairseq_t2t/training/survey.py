@@ -24,7 +24,8 @@ _TASKS = {MeaningSchema: "e2e_nlg", TableSchema: "table_to_text", QuestionSchema
 _SAMPLE = 3_000_000  # characters
 _HEAD = 200  # rows in which the column of texts is looked for
 _STATED = 0.1  # the share of a column's cells that texts must spell out, for it to count as stated
-_MOST_TEXTS = 2 / 3
+_MOST_TEXTS = 2 / 3  # that may say more than their rows, before all are cut
+_HABIT = 0.9  # A word in this share of the texts is said of any row.
 _FREE_WORDS = 3  # that a text may bring for each field that it states, and once more for itself
 _ID_NAME = re.compile(r"(id|(^|[\W_])(key|sku|ref|url|link|index))$")
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d_])\S{6,}")
@@ -129,7 +130,7 @@ def _with_columns(found: Survey, rows: Sequence[Record]) -> Survey:
     if any(dict(row.fields).keys() <= set(ids) for row in rows):
         ids = ()
     uses = Counter(text for words in texts for text in {word.text for word in words})
-    habits = {text for text, n in uses.items() if n >= _MOST_TEXTS * len(rows)}
+    habits = {text for text, n in uses.items() if n >= _HABIT * len(rows)}
     # Where texts state most of their cells, a stray name is more likely a paraphrase: `Italian` for `Italy`.
     names_count = said.total() < sum(len(own) for name, own in cells.items() if name not in ids) / 2
     return replace(
