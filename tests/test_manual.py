@@ -13,7 +13,7 @@ import fairseq_t2t
 from fairseq_t2t.records.record import group_rows
 from fairseq_t2t.scoring import score
 from tests.graphs import people
-from tests.toy import ROOT, read_csv, unseen_names, write_csv
+from tests.toy import ROOT, TINY, read_csv, unseen_names, write_csv
 
 SHIPPED = ROOT / "examples/e2e/model.safetensors"
 OWN_ENVIRONMENT = pytest.mark.skipif(Path(sys.prefix) != ROOT.resolve() / ".venv", reason="the scripts use .venv")
@@ -32,11 +32,12 @@ def run(command, cwd):
 
 def test_the_readmes_commands_run(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    shown = [block for block in blocks("README.md", "bash") if "fairseq-train" in block]
-    # The first is cut short to save minutes. The second finds its own end.
+    shown = [block for block in blocks("README.md", "bash") if re.search("fairseq-(t2t )?train", block)]
+    # Both are cut short to save minutes, and neither asks the model hub.
     script = "\n".join(shown).replace("--save-dir runs/demo", "--save-dir runs/demo --max-epoch 6 --valid-bleu-items 0")
-    output = run(["bash", "-ec", script], tmp_path)
-    assert "early stop since valid performance" in output
+    quick = f"--from-scratch {TINY} --lr 0.01 --max-epoch 4 --validate-interval 4 --save-interval 4"
+    output = run(["bash", "-ec", script.replace("--output wine", f"{quick} --output wine")], tmp_path)
+    assert "look like ids, which are left out: id." in output
     assert len(shown) == 2
     assert float(re.search(r"Generate test with beam=8: BLEU = ([\d.]+)", output)[1]) > 50
     assert len(read_csv(tmp_path / "texts.csv")) == 200

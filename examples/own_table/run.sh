@@ -4,7 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../scripts/environment.sh"
 run=${1:-runs/own_table}
 
-fairseq-train examples/own_table/catalogue.csv --user-dir fairseq_t2t --task table_to_text --ignore-fields id \
-    --arch lstm_copy --save-dir "$run"
-fairseq-t2t generate "$run/checkpoint_best.pt" examples/own_table/new_rows.csv --output "$run/texts.csv"
+mkdir -p "$run"
+fairseq-t2t train examples/own_table/catalogue.csv --output "$run/model.safetensors"
+fairseq-t2t generate "$run/model.safetensors" examples/own_table/new_rows.csv --output "$run/texts.csv"
 head -n 4 "$run/texts.csv"
