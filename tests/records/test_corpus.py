@@ -1,9 +1,11 @@
 import pytest
 
+from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.corpus import find_split
 from fairseq_t2t.records.schemas import QuestionSchema, TableSchema, detect_schema
 from fairseq_t2t.records.shares import Shares
+from tests.toy import ROOT
 
 SPLITS = ("train", "valid", "test")
 
@@ -90,12 +92,14 @@ def test_changing_the_columns_moves_no_row(tmp_path):
 
 
 def test_a_model_of_format_1_keeps_the_split_that_it_was_trained_with(tmp_path):
-    rule, rows = Shares.from_state({"seed": 2}), [f"n{n},t{n}" for n in range(30)]
+    rule, rows = (
+        Shares(2, open_model_file(ROOT / "tests/formats/1/model.pt").manifest.split_by),
+        [f"n{n},t{n}" for n in range(30)],
+    )
     held_out = [["t15", "t5", "t9"], ["t25", "t3", "t6"]]  # As version 0.1.0 splits these rows with --seed 2.
     assert shares(tmp_path / "a.csv", "name,text", rows, rule=rule)[1:] == held_out
     wider = [f"{row},x" for row in rows]
     assert shares(tmp_path / "a.csv", "name,text,new", wider, TableSchema(known_fields=("name",)), rule)[1:] == held_out
-    assert Shares.from_state(rule.state()) == rule
 
 
 def test_no_split_of_one_file_is_empty(tmp_path):
