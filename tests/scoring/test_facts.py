@@ -269,6 +269,13 @@ def test_a_model_gives_its_stored_checker(checker, tmp_path):
     assert load_checker(tmp_path / "model.pt").state() == checker.state()
 
 
+def test_a_state_of_version_2_still_opens(checker):
+    known = checker.state()["known"]
+    earlier = {name: own for name, own in known.items() if name not in ("requirements", "naming", "graph")}
+    state = checker.state() | {"version": 2, "known": earlier | {"duties": known["requirements"]}}
+    assert FactChecker.from_state(state).state() == checker.state()
+
+
 def test_learning_is_the_same_in_every_process_and_loads_no_torch(training_file):
     program = (
         "import json, sys; from fairseq_t2t.scoring.facts import load_checker; assert 'numpy' not in sys.modules;"
