@@ -87,7 +87,8 @@ def test_placeholders_are_filled_back_in():
     row = Record((("food", "Thai"), ("name", "The Eagle")), "The Eagle's Thai food is at The Eagle.")
     example = with_targets(with_placeholders(table_example(row.fields, 99), ["name", "near"]), [row])
     assert "Eagle" not in example.words + example.targets[0]
-    assert (example.text(example.targets[0]), example.record_fields) == (row.target, row.fields)
+    assert example.text(example.targets[0]) == row.target
+    assert list(map(example.text, example.values)) == ["Thai", "The Eagle"]
 
 
 @given(st.integers(0, 10_000), st.integers(0, 4))

@@ -7,12 +7,15 @@ import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_t2t.bundle import format1
+from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, load_checker, pairs, summarise
@@ -264,8 +267,9 @@ def test_a_file_and_its_folder_give_the_same_checker(training_file):
 def test_a_model_gives_its_stored_checker(checker, tmp_path):
     import torch
 
-    state = {"t2t_format": 2, "task": "e2e_nlg", "facts": checker.state()}
-    torch.save({"task_state": state, "cfg": {"task": {"_name": "e2e_nlg"}}}, tmp_path / "model.pt")
+    stored = open_model_file(Path(__file__).parents[1] / "formats/2/model.pt")
+    state = replace(stored.manifest, facts=checker.state()).state()
+    torch.save({"task_state": state, "cfg": stored.cfg}, tmp_path / "model.pt")
     assert load_checker(tmp_path / "model.pt").state() == checker.state()
 
 
