@@ -34,7 +34,7 @@ setup(
         "torch>=2.13,<2.15",  # The releases that were tried. fairseq cannot be imported on 2.16.
         "anyascii",
         "babel",
-        "defusedxml",  # openpyxl uses it against hostile workbooks.
+        "defusedxml",  # For WebNLG's XML. openpyxl uses it too, against hostile workbooks.
         "filelock",
         "huggingface-hub",
         "msgspec",
