@@ -18,6 +18,7 @@ from fairseq_t2t.records.record import Fields
 # NFC would replace CJK compatibility ideographs with characters that are drawn differently.
 _COMPOSABLE = re.compile("[^\uf900-\ufaff\U0002f800-\U0002fa1f]+")
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060]")
+_NAME = itemgetter(0)
 _PANDAS_MISSING = ("NAType", "NaTType")  # By name, since pandas is slow to import and may be absent.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -91,23 +92,19 @@ def is_list(value: object) -> TypeGuard[Iterable[object]]:
     return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
-def flatten(named: Mapping[str, object], place: str, leave_out: Collection[str] = ()) -> Iterator[Field]:
-    """(field, value) pairs, empty ones included: `{"a": {"b": 1}, "c": [2, 3]}` gives `a.b` = `1`, `c` = `2, 3`.
-
-    Each object in a list is a group. `leave_out` holds the keys of fields, as `field_key` makes them.
-    """
-    return _flatten(named, place, leave_out, count(1))
-
-
-def _flatten(
+def flatten(
     named: Mapping[str, object],
     place: str,
-    leave_out: Collection[str],
-    numbers: Iterator[int],
+    leave_out: Collection[str] = (),
+    numbers: Iterator[int] | None = None,
     parent: str = "",
     depth: int = 0,
     group: int = 0,
 ) -> Iterator[Field]:
+    """(field, value) pairs, empty ones included: `{"a": {"b": 1}, "c": [2, 3]}` gives `a.b` = `1`, `c` = `2, 3`.
+
+    Each object in a list is a group. `leave_out` holds the keys of fields, as `field_key` makes them.
+    """
     others = []
     for key, value in named.items():
         name = parent + key
@@ -118,13 +115,16 @@ def _flatten(
             yield Member(name, text, group) if group else (name, text)
         else:
             others.append((name, value))
+    if not others:
+        return
+    numbers = numbers or count(1)
     # Groups are numbered as they are met, and that must not depend on the order of the keys.
-    for name, value in sorted(others, key=itemgetter(0)) if others else ():
+    for name, value in sorted(others, key=_NAME):
         texts = []
         for item, level in _items(value, place, depth):
             if isinstance(item, Mapping):
                 own = group if item is value else next(numbers)
-                yield from _flatten(by_name(item, place), place, leave_out, numbers, name + ".", level + 1, own)
+                yield from flatten(by_name(item, place), place, leave_out, numbers, name + ".", level + 1, own)
             elif item is not None:
                 texts.append(compose(as_text(item, name, place)).strip())
         if any(texts) or isinstance(value, str):
@@ -160,7 +160,7 @@ def canonical(pairs: Iterable[tuple[str, str]], place: str) -> Fields:
         for name, value in fields:
             check_words(value, name, place)
     if not is_grouped(fields):
-        return tuple(sorted(fields, key=itemgetter(0)))
+        return tuple(sorted(fields, key=_NAME))
     # An object with no value leaves no gap in the numbers.
     numbers = {group: number for number, group in enumerate(sorted({0, *map(group_of, fields)}))}
     return in_order([in_group(*pair, numbers[group_of(pair)]) for pair in fields])

@@ -157,7 +157,7 @@ class FieldSchema(Schema):
     def _from_pairs(
         self, row: Row, named: Mapping[str, object], pairs: list[tuple[str, str]], target: str | None, keep_empty: bool
     ) -> Record:
-        fields = canonical((pair for pair in pairs if pair[1] or keep_empty), row.place)
+        fields = canonical(pairs if keep_empty else [pair for pair in pairs if pair[1]], row.place)
         header = tuple([name for name, _ in pairs]) if row.has_header else ()
         if row.has_header and named.keys() != set(header):  # A null, or an empty list, is a blank cell too.
             header += tuple(name for name in named if field_key(name) not in self._ignored and name not in header)
