@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -45,16 +44,11 @@ class PrintingDictionary(Dictionary):
         return self._lines[int(tensor[0]) - len(SPECIALS)]
 
 
-@dataclass
-class AllReferencesBleuConfig(FairseqDataclass):
-    pass
-
-
-@register_scorer(SCORER, dataclass=AllReferencesBleuConfig)
+@register_scorer(SCORER, dataclass=FairseqDataclass)
 class AllReferencesBleu(BaseScorer):
     """The figure that validation logs: sacrebleu, lower-cased, against all of an item's references."""
 
-    def __init__(self, cfg: AllReferencesBleuConfig) -> None:
+    def __init__(self, cfg: FairseqDataclass) -> None:
         super().__init__(cfg)
         self.counts: Counter[str] = Counter()
 

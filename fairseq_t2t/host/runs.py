@@ -51,11 +51,8 @@ class TrainingRun:
             files.reset_dataloader,
         )
         corpus = prepare_corpus(kind, options, plan)
-        self.task, self.dataset = (
-            corpus.task,
-            TrainingDataset(corpus.split, corpus.task.codec, corpus.swapper, cfg.common.seed),
-        )
-        self.support = corpus.support
+        self.task, self.support = corpus.task, corpus.support
+        self.dataset = TrainingDataset(corpus.split, corpus.task.codec, corpus.swapper, cfg.common.seed)
         if not cfg.distributed_training.distributed_rank:
             log_repairs(corpus.split.index, Path(options.data), Path(files.save_dir))
 
