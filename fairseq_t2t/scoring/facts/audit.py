@@ -29,6 +29,7 @@ _DIGITS = regex.compile(r"\d+")
 class Audit:
     def __init__(self, lexicon: Lexicon, known: Knowledge, fields: Fields, text: str) -> None:
         self.known, self.text, self.values = known, text, fields
+        self.requirements = known.requirements
         self.fields = known.spellings.apply(fields, text) if known.spellings.fields else fields
         if not known.texts:  # A check of format 1 knows no symbols.
             self.fields = tuple((name, without_symbols(value)) for name, value in self.fields)
@@ -53,10 +54,7 @@ class Audit:
                 continue
             if own <= self.reading.stated if own else field in disputed:  # An empty value asks for any mention.
                 stated.append(field)
-            elif (
-                field in self.known.requirements.required
-                and not own - self.reading.stated <= self.known.requirements.silent
-            ):
+            elif field in self.requirements.required and not own - self.reading.stated <= self.requirements.silent:
                 missing.append(field)
         self._unsourced(missing)
         self.findings += [Finding("missing", f"the text leaves out {self._value(field)}", field) for field in missing]
@@ -85,7 +83,7 @@ class Audit:
         for start, end, field in self.reading.disputed:
             self._contradiction("wrong", field, start, end)
         for start, end, field in self.outline.slots if self.codes else ():
-            if field in self.codes and field in self.known.requirements.regular:
+            if field in self.codes and field in self.requirements.regular:
                 written = self.text[slice(*self.outline.characters(start, end))]
                 if not self.codes[field].issuperset(_DIGITS.findall(written)):
                     self._contradiction("wrong", field, start, end)
@@ -97,17 +95,17 @@ class Audit:
             self._note("misplaced" if sure else "doubtful", field, start, end, f" in the place of {place}")
         for start, end, field in known.units.find(outline, known.wording.ordinary):
             self._contradiction("wrong", field, start, end)
-        for negator, mention in known.negations.find(outline, templated) if known.requirements.regular else ():
+        for negator, mention in known.negations.find(outline, templated) if self.requirements.regular else ():
             if any(outline.clauses[start] == outline.clauses[negator.start] for start, _, _ in self.reading.disputed):
                 continue  # It is part of that fault.
             if mention is None:
                 self._note("negated", "", negator.start, negator.end, ", which nothing in the row calls for")
-            elif mention.fact[0] in known.requirements.regular:
+            elif mention.fact[0] in self.requirements.regular:
                 start, end = min(negator.start, mention.start), max(negator.end, mention.end)
                 self._contradiction("negated", mention.fact[0], start, end)
         for mention in known.repeats.find(outline):
             # Where writers choose among the fields, a number may well be another one of the same size.
-            if mention.fact[0] in known.requirements.regular or not is_number(outline.words[mention.start]):
+            if mention.fact[0] in self.requirements.regular or not is_number(outline.words[mention.start]):
                 self._note("repeated", mention.fact[0], mention.start, mention.end, " again")
         likely = _LIKELY * (known.phrasing.allowance < _FREE)
         for start, end, claim in known.claims.find(outline, self.facts):
@@ -125,7 +123,7 @@ class Audit:
         for (subject, field, value), span, owner in find_strays(self.outline, naming):
             if span:
                 self._note("misplaced", field, *span, f" of {typed[owner]}; the row says it of {typed[subject]}")
-            elif field in self.known.requirements.required and value not in self.known.requirements.silent:
+            elif field in self.requirements.required and value not in self.requirements.silent:
                 self.findings.append(
                     Finding("missing", f"the text does not say {typed[value]} of {typed[subject]}", field)
                 )
@@ -146,11 +144,7 @@ class Audit:
             if (field := max(fits, key=fits.__getitem__, default="")) in missing:
                 missing.remove(field)
                 self._contradiction("wrong", field, start, end)
-            elif (
-                self.known.requirements.required
-                and not self.known.wording.cased
-                and self.outline.words[start].isalpha()
-            ):
+            elif self.requirements.required and not self.known.wording.cased and self.outline.words[start].isalpha():
                 # Without capitals, a new word may be a name or only the writer's own.
                 self._note("unfamiliar", "", start, end, ", which neither the row nor any training text has")
                 continue
@@ -182,7 +176,7 @@ class Audit:
         new = known.phrasing.find_new(self.outline)
         if len(new) > known.phrasing.allowance:
             self._note("unfamiliar", "", *_first_run(new), ", unlike any training text")
-        for field in sorted(known.requirements.optional.intersection(self.facts).difference(stated)):
+        for field in sorted(self.requirements.optional.intersection(self.facts).difference(stated)):
             if known.phrasing.allowance or known.columns.filled.get(field, 0) * known.texts < 3:
                 self.findings.append(Finding("unchecked", "training showed too little of how this is stated", field))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from fairseq_t2t.scoring.facts.languages import Language
-from fairseq_t2t.scoring.facts.regression import Features, Weights, fit, scores
+from fairseq_t2t.scoring.facts.regression import Features, Weights, fit
 from fairseq_t2t.scoring.facts.words import STOPS, Phrase
 
 Polarity = Mapping[str, Weights]
@@ -31,8 +31,12 @@ def describe_mention(words: Phrase, start: int, end: int, language: Language) ->
 
 def lean(weights: Weights, features: Features) -> float:
     """The log-odds of the second value."""
-    totals = scores(weights, features)
-    return totals.get("second", 0.0) - totals.get("first", 0.0)
+    first = second = 0.0
+    for name, strength in features:
+        if name in weights:
+            first += weights[name].get("first", 0.0) * strength
+            second += weights[name].get("second", 0.0) * strength
+    return second - first
 
 
 def learn_polarity(examples: Mapping[str, Sequence[tuple[Features, bool]]], known: Polarity) -> Polarity:

@@ -1,20 +1,10 @@
 """A small sparse classifier, for what the words around a mention say of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 Features = list[tuple[str, float]]
 Weights = Mapping[str, Mapping[str, float]]
 """[feature][label]"""
-
-
-def scores(weights: Weights, features: Iterable[tuple[str, float]]) -> dict[str, float]:
-    """Each label's log-probability, but for a constant. A label that is absent scores 0."""
-    totals: dict[str, float] = {}
-    for name, strength in features:
-        if name in weights:
-            for label, weight in weights[name].items():
-                totals[label] = totals.get(label, 0.0) + weight * strength
-    return totals
 
 
 def readable(weights: Weights, shown: frozenset[str]) -> dict[str, dict[str, float]]:
