@@ -2,11 +2,16 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from fairseq_t2t.errors import InputError
 
-Config = TypeVar("Config")
+
+class Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field]]
+
+
+Config = TypeVar("Config", bound=Dataclass)
 
 
 def option(
@@ -16,7 +21,7 @@ def option(
     return dataclasses.field(default=default, metadata={"help": text, "least": least, "most": most, "choices": choices})
 
 
-def same_option(config: Any, name: str, default: object = ...) -> Any:
+def same_option(config: type[Dataclass], name: str, default: object = ...) -> Any:
     """An option that another dataclass declares, perhaps with another default."""
     declared = config.__dataclass_fields__[name]
     return dataclasses.field(default=declared.default if default is ... else default, metadata=declared.metadata)
@@ -26,7 +31,7 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def check_options(config: Any) -> None:
+def check_options(config: Dataclass) -> None:
     """Refuse a value outside its declared range or choices."""
     for declared in dataclasses.fields(config):
         value = getattr(config, declared.name)
@@ -42,7 +47,7 @@ def check_options(config: Any) -> None:
 
 def as_dataclass(config: type[Config], values: Mapping[str, object]) -> Config:
     """A checked dataclass from a command's or a file's values. Options that they lack take their defaults."""
-    names = [declared.name for declared in dataclasses.fields(config)]  # type: ignore[arg-type]
+    names = [declared.name for declared in dataclasses.fields(config)]
     result = config(**{name: values[name] for name in names if name in values and values[name] is not None})
     check_options(result)
     return result

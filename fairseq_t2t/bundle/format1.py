@@ -8,7 +8,7 @@ from fairseq_t2t.bundle.vocabulary import Vocabulary
 from fairseq_t2t.records.spellings import truth_words
 
 
-def manifest(state: dict[str, Any]) -> dict[str, Any]:
+def manifest(state: dict[str, Any]) -> dict[str, object]:
     vocabulary = Vocabulary(**state["vocabulary"])
     fields = sorted(vocabulary.seen_fields - {""}) + ["answer"] * ("answer" in vocabulary.labels)
     return state | {
@@ -19,7 +19,7 @@ def manifest(state: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def migrate(state: Mapping[str, Any], fields: Iterable[str] = (), words: Sequence[str] = ()) -> dict[str, Any]:
+def migrate(state: Mapping[str, Any], fields: Iterable[str] = (), words: Sequence[str] = ()) -> dict[str, object]:
     """A check that finds what it found then, and calls no text true. `fields` and `words` are its model's."""
     lexicon = dict(state["lexicon"])
     lexicon["polarity"] = {

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from random import Random
-from typing import Any
 
 import msgspec
 
@@ -20,7 +19,7 @@ from fairseq_t2t.scoring.facts.claims import Claims
 from fairseq_t2t.scoring.facts.graph_audit import GraphAudit
 from fairseq_t2t.scoring.facts.knowledge import Knowledge
 from fairseq_t2t.scoring.facts.languages import language
-from fairseq_t2t.scoring.facts.lexicon import Lexicon
+from fairseq_t2t.scoring.facts.lexicon import Lexicon, StoredLexicon
 from fairseq_t2t.scoring.facts.pairs import MAX_TEXT_WORDS, as_pairs, is_too_long
 from fairseq_t2t.scoring.facts.regression import readable
 from fairseq_t2t.scoring.facts.report import FactReport, Finding
@@ -106,17 +105,18 @@ class FactChecker:
         kept = dict(outline.pair.fields)
         return replace(record, fields=tuple(f for f in record.fields if f[0] in kept), target=outline.pair.text)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> dict[str, object]:
         """All that was learned, in plain JSON types."""
         state = {"version": STATE_VERSION, "lexicon": self.lexicon.state(), "known": self.known}
         return msgspec.json.decode(msgspec.json.encode(state, order="deterministic"))
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> "FactChecker":
+    def from_state(cls, state: Mapping[str, object]) -> "FactChecker":
         if state.get("version") == 1:
             state = format1.migrate(state)
         if state.get("version") == 2:
-            renamed = {"requirements" if name == "duties" else name: own for name, own in state["known"].items()}
+            parts = msgspec.convert(state["known"], dict[str, object])
+            renamed = {"requirements" if name == "duties" else name: own for name, own in parts.items()}
             state = {**state, "version": 3, "known": renamed}
         if state.get("version") != STATE_VERSION:
             raise InputError(
@@ -124,4 +124,5 @@ class FactChecker:
                 f"{STATE_VERSION}; use the release that trained the model, or train it again"
             )
         known = msgspec.convert(state["known"], Knowledge)
-        return cls(Lexicon.from_state(state["lexicon"], language(known.language)), known)
+        lexicon = msgspec.convert(state["lexicon"], StoredLexicon)
+        return cls(Lexicon.from_state(lexicon, language(known.language)), known)

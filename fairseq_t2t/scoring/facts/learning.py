@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
-from typing import Any
 
 from fairseq_t2t.records.columns import Columns
 from fairseq_t2t.records.record import Record
@@ -60,8 +59,9 @@ def learn(records: Iterable[Record], earlier: tuple[Lexicon, Knowledge] | None) 
 
 
 def _unlearned(code: str) -> tuple[Lexicon, Knowledge]:
-    nothing: frozenset[Any] = frozenset()
-    known = Knowledge(code, Columns({}), Spellings(), Requirements(nothing, nothing), Wording(nothing, True))
+    known = Knowledge(
+        code, Columns({}), Spellings(), Requirements(frozenset(), frozenset()), Wording(frozenset(), True)
+    )
     return Lexicon([], {}, (), {}, Copying(), language(code)), known
 
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from fairseq_t2t.records.hiding import hidden, is_hidden
 from fairseq_t2t.scoring.facts.languages import Language
-from fairseq_t2t.scoring.facts.pairs import VERBATIM, Cue, Fact, Pair, read_facts, write_facts
+from fairseq_t2t.scoring.facts.pairs import VERBATIM, Cue, Fact, Pair
 from fairseq_t2t.scoring.facts.polarity import Polarity, describe_mention, lean, learn_polarity
 from fairseq_t2t.scoring.facts.regression import Features, readable
 from fairseq_t2t.scoring.facts.words import MARKS, STOPS, Phrase, PhraseFinder, Span, find_phrase, is_number
@@ -68,6 +68,17 @@ class Copying:
         kept = Counter(field for pair in pairs for field, value in pair.facts if find_phrase(value, pair.words))
         verbatim = (field for field, count in kept.items() if count >= VERBATIM * held[field])
         return cls(frozenset(verbatim), frozenset(common))
+
+
+class StoredLexicon(TypedDict):
+    """A phrase is stored as its words, with spaces between them."""
+
+    facts: list[tuple[str, str]]
+    cues: list[tuple[list[int], str, list[str]]]
+    switches: list[str]
+    polarity: Polarity
+    verbatim: list[str]
+    common: list[str]
 
 
 class Lexicon:
@@ -276,13 +287,13 @@ class Lexicon:
                     places = [i for _, i in run]
                     reading.add(places[0], places[-1] + 1, fact, False)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> StoredLexicon:
         meanings: dict[Cue, list[str]] = defaultdict(list)
         for phrase, cue in self.cues.items():
             meanings[cue].append(" ".join(phrase))
         return {
-            "facts": write_facts(self.facts),
-            "cues": [[sorted(cue.facts), cue.field, phrases] for cue, phrases in meanings.items()],
+            "facts": [(field, " ".join(value)) for field, value in self.facts],
+            "cues": [(sorted(cue.facts), cue.field, phrases) for cue, phrases in meanings.items()],
             "switches": sorted(self._switch_fields),
             "polarity": self._polarity,
             "verbatim": sorted(self._copying.verbatim),
@@ -290,11 +301,12 @@ class Lexicon:
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], language: Language) -> "Lexicon":
+    def from_state(cls, state: StoredLexicon, language: Language) -> "Lexicon":
+        facts = [(field, tuple(value.split(" "))) for field, value in state["facts"]]
         cues = {
             tuple(phrase.split(" ")): Cue(frozenset(ids), field)
             for ids, field, phrases in state["cues"]
             for phrase in phrases
         }
         copying = Copying(frozenset(state["verbatim"]), frozenset(state["common"]))
-        return cls(read_facts(state["facts"]), cues, state["switches"], state["polarity"], copying, language)
+        return cls(facts, cues, state["switches"], state["polarity"], copying, language)

@@ -42,15 +42,6 @@ class Cue(NamedTuple):
     """If the record holds none of them, this field is wrong or added. Empty for a phrase with other uses."""
 
 
-def write_facts(facts: Iterable[Fact]) -> list[list[str]]:
-    """As JSON types."""
-    return [[field, " ".join(value)] for field, value in facts]
-
-
-def read_facts(stored: Iterable[list[str]]) -> list[Fact]:
-    return [(field, tuple(value.split(" "))) for field, value in stored]
-
-
 def sample_rows(records: Iterable[Record]) -> list[tuple[Fields, str]]:
     """All records that have a text, or a seeded uniform sample of `MAX_CHARACTERS`, in a shuffled order."""
 

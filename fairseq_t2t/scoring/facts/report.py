@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 Verdict = Literal["true", "false", "unchecked"]
 Kind = Literal[
@@ -106,7 +106,7 @@ class FactReport:
     def with_findings(self, *findings: Finding) -> "FactReport":
         return FactReport(self.stated, self.findings + findings) if findings else self
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         lists = ("stated", "missing", "wrong", "added", "repeated", "unsourced", "doubtful")
         findings = [vars(finding) | {"span": finding.span and list(finding.span)} for finding in self.findings]
         return {"verdict": self.verdict, **{name: list(getattr(self, name)) for name in lists}, "findings": findings}
@@ -143,7 +143,7 @@ class FactSummary:
         stated, missing, wrong, added = self.total
         return (added + missing + wrong) / max(1, stated + missing + wrong)
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         return {
             "error_rate": self.error_rate,
             "texts": self.texts,
