@@ -26,7 +26,7 @@ def held_out(model: TextModel, data: Path, found: Survey, encoding: str) -> Iter
     split, schema = find_split(data, name, model.task.manifest.shares), replace(model.schema, encoding=encoding)
     items = list(sample(map(_merged, stream_items(lambda: split.read(schema))), lambda _: 1, _ITEMS)[0].values())
     results = list(model.stream(items))
-    yield f"On {len(items):,} " + ("held-out items:" if name == "test" else "validation items, which chose the model:")
+    yield f"On {len(items):,} " + ("held-out items:" if name == "test" else "validation items:")
     written = [found.support(item) if found.support else item for item in items]
     if scored := [(own.text, row.references) for own, row in zip(results, written, strict=True) if row and row.target]:
         bleu = bleu_score(bleu_counts(*zip(*scored, strict=True))).score

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
 from fairseq_t2t.bundle import backbones
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.scoring.scripts import in_other_script
 from fairseq_t2t.training.survey import Survey
 
 Flags = dict[str, object]
 """Each with its value, or with `True` if it takes none."""
 
-_BUDGET = 6 * 60 * 500  # subwords: what a small backbone trains on in six minutes on two cores
-_FEWEST_PASSES = 2
-_FEWEST_TO_VALIDATE = 1000  # rows of a single file. A tenth of fewer cannot tell a backbone's checkpoints apart.
+_BUDGET = 200_000  # subwords: what the small backbone trains on in about five minutes on two cores
+_LARGER = "google/flan-t5-base"
+_LARGER_COST, _LARGER_EPOCHS = 3, 6  # It is three times as slow, and learns in half the epochs.
+_MOST_ROWS = 5000  # From here on, a model from scratch learns to write, and has time for all the rows.
+_FEWEST_TO_VALIDATE = 1000  # rows. With fewer, the last checkpoint writes better than the one with the best loss.
 _OVERRULED = {
     "--max-update": ("--max-epoch", "--stop-time-hours", "--patience"),
     "--batch-size": ("--max-tokens", "--max-sentences"),
@@ -57,39 +61,51 @@ def choose(found: Survey, backbone: str | None = None, from_scratch: bool = Fals
         )
     if from_scratch or architecture not in (None, "pretrained"):
         return Recipe(flags | {"--arch": "lstm_copy"}, "Training from scratch, as asked.")
-    if not (backbone or architecture) and (obstacle := _obstacle(found)):
-        return Recipe(flags | {"--arch": "lstm_copy"}, f"Training from scratch, since {obstacle}.")
-    backbone = backbone or backbones.DEFAULT
+    if not backbone:
+        try:
+            backbone = backbones.DEFAULT if architecture else _default_backbone(found)
+        except InputError as obstacle:
+            return Recipe(flags | {"--arch": "lstm_copy"}, f"Training from scratch, since {obstacle}.")
     return Recipe(flags | _pretrained(found, backbone), f"Starting from {backbone}, which already knows how to write.")
 
 
 def _pretrained(found: Survey, backbone: str) -> Flags:
     """Every setting of a run from a backbone."""
-    epochs, batch, validations = 12, 8, 4
-    validates = found.data.is_dir() or found.usable >= _FEWEST_TO_VALIDATE
+    batch, validations, validates = 8, 4, found.usable >= _FEWEST_TO_VALIDATE
     rows = found.usable * (1 if found.data.is_dir() else 0.8 if validates else 0.9)
-    updates = math.ceil(min(epochs * rows, _BUDGET / found.length) / batch)
-    flags: Flags = {"--arch": "pretrained", "--backbone": backbone, "--lora-rank": 16, "--batch-size": batch}
+    flags: Flags = {"--arch": "pretrained", "--backbone": backbone, "--batch-size": batch}
+    if backbone == _LARGER:
+        epochs, budget, flags = _LARGER_EPOCHS, _BUDGET / _LARGER_COST, flags | {"--lora-rank": 8, "--lr": 0.002}
+    else:
+        epochs, budget, flags = 2 * _LARGER_EPOCHS, _BUDGET, flags | {"--lora-rank": 16}
+    updates = math.ceil(min(epochs * rows, budget / found.length) / batch)
     flags |= {"--max-update": updates, "--no-epoch-checkpoints": True}
     if not validates:
-        return flags | {"--train-subset": "train+valid", "--disable-validation": True}
+        return (
+            flags | {"--disable-validation": True} | ({} if found.data.is_dir() else {"--train-subset": "train+valid"})
+        )
     gap = math.ceil(updates * batch / rows / validations)
     return flags | {"--validate-interval": gap, "--save-interval": gap, "--valid-bleu-items": 30}
 
 
-def _obstacle(found: Survey) -> str | None:
-    """Why the default backbone will not do."""
-    if _FEWEST_PASSES * found.usable * found.length > _BUDGET:
-        return f"{found.usable:,} rows are too many for a pretrained model on a CPU; --backbone insists on one"
+def _default_backbone(found: Survey) -> str:
+    """The larger one if there is time for it. An error says why neither will do."""
+    if found.usable >= _MOST_ROWS:
+        raise InputError(
+            f"{found.usable:,} rows are too many for a pretrained model on a CPU; --backbone insists on one"
+        )
+    if in_other_script(found.wording):
+        raise InputError("the pretrained models cannot write the texts' script")
     from fairseq_t2t.codecs.subwords import MOST_UNWRITABLE, unwritable_share  # It imports torch.
 
-    try:
-        folder = backbones.backbone_folder(backbones.DEFAULT)
-    except InputError as error:
-        return str(error)
-    if unwritable_share(folder, found.wording) > MOST_UNWRITABLE:
-        return f"{backbones.DEFAULT} cannot write the texts' script"
-    return None
+    name = backbones.DEFAULT
+    if _LARGER_COST * _LARGER_EPOCHS * found.usable * found.length <= _BUDGET:
+        with suppress(InputError):  # With no network, the smaller one may be at hand.
+            backbones.backbone_folder(_LARGER)
+            name = _LARGER
+    if unwritable_share(backbones.backbone_folder(name), found.wording) > MOST_UNWRITABLE:
+        raise InputError(f"{name} cannot write the letters of the texts' language")
+    return name
 
 
 def _names(given: Collection[str]) -> set[str]:

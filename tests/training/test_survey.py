@@ -94,7 +94,10 @@ def test_few_rows_get_a_backbone_and_all_but_the_test_share(hub):
         True,
     )
     assert choose(replace(SMALL, length=1000), "mine").flags["--max-update"] < flags["--max-update"]
-    assert "--disable-validation" not in choose(replace(SMALL, data=WINES.parent)).flags
+    assert "--train-subset" not in choose(replace(SMALL, data=WINES.parent)).flags
+    more = choose(replace(SMALL, usable=2000)).flags
+    assert (flags["--backbone"], more["--backbone"]) == ("google/flan-t5-base", "google/flan-t5-small")
+    assert "--disable-validation" not in more
 
 
 def test_much_data_another_script_or_no_network_trains_from_scratch(hub, monkeypatch):
@@ -102,9 +105,9 @@ def test_much_data_another_script_or_no_network_trains_from_scratch(hub, monkeyp
         raise InputError("no hub")
 
     many = replace(SMALL, usable=100_000)
-    recipes = [choose(many), choose(replace(SMALL, wording=["价格"]))]
+    recipes = [choose(many), choose(replace(SMALL, wording=["价格"])), choose(replace(SMALL, wording=["żółć"]))]
     monkeypatch.setattr(backbones, "backbone_folder", offline)
-    for recipe, cause in zip([*recipes, choose(SMALL)], ["too many", "script", "no hub"], strict=True):
+    for recipe, cause in zip([*recipes, choose(SMALL)], ["too many", "script", "letters", "no hub"], strict=True):
         assert recipe.flags["--arch"] == "lstm_copy"
         assert cause in recipe.reason
     assert choose(many, "mine").flags["--backbone"] == "mine"

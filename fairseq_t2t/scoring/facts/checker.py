@@ -123,6 +123,9 @@ class FactChecker:
                 f"the stored fact check has format {state.get('version')}, and this release reads up to "
                 f"{STATE_VERSION}; use the release that trained the model, or train it again"
             )
-        known = msgspec.convert(state["known"], Knowledge)
-        lexicon = msgspec.convert(state["lexicon"], StoredLexicon)
+        try:
+            known = msgspec.convert(state.get("known"), Knowledge)
+            lexicon = msgspec.convert(state.get("lexicon"), StoredLexicon)
+        except msgspec.ValidationError as error:
+            raise InputError(f"the model's fact check is damaged ({error}); copy the file again") from None
         return cls(Lexicon.from_state(lexicon, language(known.language)), known)
