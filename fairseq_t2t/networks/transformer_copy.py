@@ -23,6 +23,8 @@ from fairseq_t2t.networks.pointer import Pointer
 from fairseq_t2t.options import option, same_option
 from fairseq_t2t.tasks.examples import Feature
 
+_SPARE_STEPS = 5
+
 
 @dataclass
 class TransformerOptions(CopyOptions):
@@ -69,18 +71,26 @@ class _Layer(nn.Module):
         self.final_layer_norm, self.dropout = nn.LayerNorm(dim), Dropout(cfg.dropout)
 
     def forward(
-        self, x: Tensor, seen: Tensor | None, past: Sequence[Tensor] = (), source: Sequence[Tensor] = ()
+        self, x: Tensor, seen: Tensor | None, past: Sequence[Tensor] = (), done: int = 0, source: Sequence[Tensor] = ()
     ) -> tuple[Tensor, Sequence[Tensor]]:
         """The output for x [B * K, T, dim], and the keys and values so far. `source` has its own, and its mask."""
         normed = _normed(self.self_attn_layer_norm, x)
         kept: Sequence[Tensor] = self.self_attn.keys_and_values(normed)
         if past:
-            kept = [torch.cat(pair, 2) for pair in zip(past, kept, strict=True)]
-        x = x + self.dropout(self.self_attn(normed, *kept, seen))
+            kept = [_appended(buffer, done, new) for buffer, new in zip(past, kept, strict=True)]
+        x = x + self.dropout(self.self_attn(normed, *(own[:, :, : done + x.size(1)] for own in kept), seen))
         if source:  # A source's hypotheses are one row of queries, so they share its keys.
             queries = _normed(self.encoder_attn_layer_norm, x).reshape(len(source[0]), -1, x.size(-1))
             x = x + self.dropout(self.encoder_attn(queries, *source).view(x.shape))
         return x + self.dropout(self.fc2(self.fc1(_normed(self.final_layer_norm, x)).relu_())), kept
+
+
+def _appended(buffer: Tensor, done: int, new: Tensor) -> Tensor:
+    """It grows a few steps at a time, since memory of a new size is slow to get."""
+    if (end := done + new.size(2)) > buffer.size(2):
+        buffer = F.pad(buffer, (0, 0, 0, end + _SPARE_STEPS - buffer.size(2)))
+    buffer[:, :, done:end] = new
+    return buffer
 
 
 def _normed(norm: nn.LayerNorm, x: Tensor) -> Tensor:
@@ -126,15 +136,15 @@ class TransformerDecoder(Decoder):
         return memory, {}
 
     def forward(self, words: Tensor, matches: Tensor, memory: Memory, state: State) -> tuple[Decoded, State]:
-        done = state["key0"].size(3) if state else 0
+        done = state["done"].size(2) if state else 0
         steps = torch.arange(done + len(words), device=words.device)
         x = self.dropout(4 * self.input(self.words(words.flatten(1).t())) + _positions(steps[done:], self.dim))
         seen = steps <= steps[done:, None] if len(words) > 1 else None
-        following: State = {}
+        following = {"done": words.new_empty(*words.shape[1:], len(steps), 0)}  # Its size counts the steps.
         for i, layer in enumerate(self.layers):
             names = f"key{i}", f"value{i}"
             past = [state[name].flatten(0, 1) for name in names if state]
-            x, kept = layer(x, seen, past, [*(memory[name] for name in names), memory["real"]])
+            x, kept = layer(x, seen, past, done, [*(memory[name] for name in names), memory["real"]])
             following |= {name: tensor.unflatten(0, words.shape[1:]) for name, tensor in zip(names, kept, strict=True)}
         hidden = _normed(self.norm, x).transpose(0, 1).unflatten(1, words.shape[1:])
         return self.pointer(hidden, matches, memory), following
