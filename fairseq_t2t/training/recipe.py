@@ -16,7 +16,8 @@ Flags = dict[str, object]
 
 _BUDGET = 200_000  # subwords: what the small backbone trains on in about five minutes on two cores
 _LARGER = "google/flan-t5-base"
-_LARGER_COST, _LARGER_EPOCHS = 3, 6  # It is three times as slow, and learns in half the epochs.
+_LARGER_COST = 3  # times as slow
+_EPOCHS, _LARGER_EPOCHS = 12, 8
 _MOST_ROWS = 5000  # From here on, a model from scratch learns to write, and has time for all the rows.
 _FEWEST_TO_VALIDATE = 1000  # rows. With fewer, the last checkpoint writes better than the one with the best loss.
 _OVERRULED = {
@@ -77,7 +78,7 @@ def _pretrained(found: Survey, backbone: str) -> Flags:
     if backbone == _LARGER:
         epochs, budget, flags = _LARGER_EPOCHS, _BUDGET / _LARGER_COST, flags | {"--lora-rank": 8, "--lr": 0.002}
     else:
-        epochs, budget, flags = 2 * _LARGER_EPOCHS, _BUDGET, flags | {"--lora-rank": 16}
+        epochs, budget, flags = _EPOCHS, _BUDGET, flags | {"--lora-rank": 16}
     updates = math.ceil(min(epochs * rows, budget / found.length) / batch)
     flags |= {"--max-update": updates, "--no-epoch-checkpoints": True}
     if not validates:
@@ -89,7 +90,7 @@ def _pretrained(found: Survey, backbone: str) -> Flags:
 
 
 def _default_backbone(found: Survey) -> str:
-    """The larger one if there is time for it. An error says why neither will do."""
+    """The larger one if there is ample time: with few updates it is the worse. An error says why neither will do."""
     if found.usable >= _MOST_ROWS:
         raise InputError(
             f"{found.usable:,} rows are too many for a pretrained model on a CPU; --backbone insists on one"
@@ -99,7 +100,7 @@ def _default_backbone(found: Survey) -> str:
     from fairseq_t2t.codecs.subwords import MOST_UNWRITABLE, unwritable_share  # It imports torch.
 
     name = backbones.DEFAULT
-    if _LARGER_COST * _LARGER_EPOCHS * found.usable * found.length <= _BUDGET:
+    if _LARGER_COST * _EPOCHS * found.usable * found.length <= _BUDGET:
         with suppress(InputError):  # With no network, the smaller one may be at hand.
             backbones.backbone_folder(_LARGER)
             name = _LARGER
