@@ -52,7 +52,7 @@ class SubwordCodec:
         """`wording` holds the tokens that texts use besides their source's."""
         self.backbone, self._arguments = backbone, (backbone, tokeniser, wording)
         self.tokeniser = _parsed(tokeniser)
-        self.outputs = self.tokeniser.get_vocab_size()
+        self.outputs = backbone.number("vocab_size", self.tokeniser.get_vocab_size())
         self.longest = backbone.number("max_position_embeddings", _LONGEST) - 2
         self.stand_ins, self._wording = StandIns(self.tokeniser), frozenset(wording)
         self._own = self.stand_ins.chosen(wording, self._wording)
@@ -64,6 +64,7 @@ class SubwordCodec:
     @cached_property
     def special(self) -> SpecialIds:
         never = {i for i, token in self.tokeniser.get_added_tokens_decoder().items() if token.special} - {self.end}
+        never.update(range(self.tokeniser.get_vocab_size(), self.outputs))  # T5 has a few that spell nothing.
         starts = frozenset(i for piece, i in self.tokeniser.get_vocab().items() if piece[0] in "▁Ġ")
         return SpecialIds(self.backbone.prefix[-1], self.pad, self.end, self.pad, tuple(never), starts)
 
@@ -84,8 +85,8 @@ class SubwordCodec:
     def batch(self, examples: Sequence[Example], copy_from: Sequence[list[int]] = ()) -> Batch:
         # A swapped value may be longer than the one that was found to fit.
         rows = [[*self._target(self._writable(e).targets[0])[0].ids[: self.longest], self.end] for e in examples]
-        counts = {"ntokens": sum(map(len, rows)), "nsentences": len(rows)}
-        return {"net_input": self.source(examples), "target": padded(rows, self.pad), **counts}  # type: ignore[typeddict-item]
+        source, target = self.source(examples), padded(rows, self.pad)
+        return {"net_input": source, "target": target, "ntokens": sum(map(len, rows)), "nsentences": len(rows)}
 
     def choices(self, source: Source) -> int:
         return self.outputs

@@ -7,6 +7,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
+from fairseq_t2t import InputError
+from fairseq_t2t.bundle.backbones import backbone_folder
 from tests.toy import ROOT, read_csv
 
 
@@ -45,3 +47,13 @@ def backbones(tmp_path_factory):
         model.save_pretrained(folder / kind)
         _tokeniser(kind).save(str(folder / kind / "tokenizer.json"))
     return folder
+
+
+@pytest.fixture(scope="session", params=["t5", "bart", "google-t5/t5-small"])
+def folder(request, backbones):
+    if "/" not in request.param:
+        return backbones / request.param
+    try:
+        return backbone_folder(request.param)
+    except InputError as error:
+        pytest.skip(f"needs the model hub: {error}")

@@ -31,16 +31,6 @@ EXAMPLES = [
 ]
 
 
-@pytest.fixture(params=["t5", "bart", "google-t5/t5-small"])
-def folder(request, backbones):
-    if "/" not in request.param:
-        return backbones / request.param
-    try:
-        return backbone_folder(request.param)
-    except InputError as error:
-        pytest.skip(f"needs the model hub: {error}")
-
-
 def test_probabilities_are_transformers_own_and_search_agrees_with_them(folder):
     backbone, _ = identify(str(folder))
     codec, network = SubwordCodec(backbone, read_tokeniser(folder)), BackboneNetwork(backbone, 0, 0.0).eval()

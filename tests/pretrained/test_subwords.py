@@ -39,9 +39,9 @@ def codec_of(folder, wording=()):
     return SubwordCodec(identify(str(folder))[0], read_tokeniser(folder), wording)
 
 
-@pytest.fixture(scope="module", params=["t5", "bart"])
-def codec(request, backbones):
-    return codec_of(backbones / request.param, tokenise_target("It has 5 km²\n\nmore.", {"5"}))
+@pytest.fixture(scope="module")
+def codec(folder):
+    return codec_of(folder, tokenise_target("It has 5 km²\n\nmore.", {"5"}))
 
 
 def written(codec, value, text):
