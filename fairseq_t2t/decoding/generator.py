@@ -133,7 +133,8 @@ class Generator:
             if search.sampling:
                 found = sample(stepper, ids, limits, search, numbers)
             elif search.beam > 1 and search.steer and not search.no_rerank and search.temperature == 1:
-                steered = Steered(stepper, ids.end, len(examples), judge, search.steer)
+                insists = search.beam > self.search.beam and bool(self.checker.required)
+                steered = Steered(stepper, ids.end, len(examples), judge, search.steer, insists)
                 found = steered.unsteered(beam_search(steered, ids, limits, search), search.lenpen)
             else:
                 found = (greedy if search.beam == 1 else beam_search)(stepper, ids, limits, search)

@@ -21,7 +21,9 @@ Judge = Callable[[int, Prefix], tuple[str, FactReport, int]]
 
 _ENDING = 4.0  # the cost of ending without a value, in units of the cost of not having it yet
 _FAULT = 2.0  # likewise
-_NUMBER = re.compile(r"\d+[.,]\d[\d.,]*(?<=\d)|\d{3,}")  # A shorter one is often wording, or a part of a name.
+_INSISTING = 3  # times
+_CLAUSE = 3  # ids. Fewer may only finish a phrase.
+_NUMBER = re.compile(r"\d[\d.,]*\d")  # A single digit is often wording, as in `5 out of 5`.
 
 
 def overused(record: Fields, text: str) -> int:
@@ -39,9 +41,13 @@ class Steered:
 
     A step's log-probabilities carry the change in the debt, so stating a value is paid back at once, and a text that
     ends complete and sound has the score that the model gave it.
+
+    It `insists` where search has found only faulty texts. Faults then cost more, and a sound text is paid to end: given
+    fewer fields than training's rows had, a model would sooner repeat itself than stop.
     """
 
-    def __init__(self, stepper: Stepper, end: int, sources: int, judge: Judge, weight: float) -> None:
+    def __init__(self, stepper: Stepper, end: int, sources: int, judge: Judge, weight: float, insists: bool) -> None:
+        self.fault, self.reward = (_INSISTING * _FAULT, 2 * _ENDING) if insists else (_FAULT, 0.0)
         self.stepper, self.end, self.judge, self.weight = stepper, end, judge, weight
         self.rows = list(range(sources))
         self.prefixes: list[list[Prefix]] = []
@@ -67,9 +73,9 @@ class Steered:
             missing = len(report.missing)
             # The last word may be only begun.
             settled = [found for found in report.findings if found.span and found.span[1] <= text.rfind(" ")]
-            so_far = missing + _FAULT * (FactReport(findings=tuple(settled)).errors + again)
-            at_end = _ENDING * missing + _FAULT * (report.errors - missing + again)
-            self._debts[row, ids] = self.weight * so_far, self.weight * at_end
+            so_far = missing + self.fault * (FactReport(findings=tuple(settled)).errors + again)
+            at_end = _ENDING * missing + self.fault * (report.errors - missing + again)
+            self._debts[row, ids] = self.weight * so_far, self.weight * (at_end or -self.reward)
         paid = self._debts[row, ids[:-1]][0] if ids else 0.0
         return self._debts[row, ids][0] - paid, self._debts[row, ids][1] - paid
 
@@ -90,4 +96,11 @@ class Steered:
             steps = [p + self._costs(row, ids[:i])[i == len(ids)] for i, p in enumerate(hypothesis.log_probs)]
             return replace(hypothesis, log_probs=steps, score=normalised(steps, lenpen))
 
-        return [[restored(row, hypothesis) for hypothesis in own] for row, own in enumerate(found)]
+        return [[restored(row, h) for h in self._unpadded(row, own)] for row, own in enumerate(found)]
+
+    def _unpadded(self, row: int, found: list[Hypothesis]) -> list[Hypothesis]:
+        """Without texts that go on from a sound one. Kept from repeating, a model invents what the check misses."""
+        sound = [h.tokens for h in found if self._debts[row, tuple(h.tokens)][1] < 0]
+        return [
+            h for h in found if not any(h.tokens[: len(s)] == s and len(h.tokens) >= len(s) + _CLAUSE for s in sound)
+        ]

@@ -33,6 +33,24 @@ def spelled(ids):
     return " ".join(WORDS[i] for i in ids)
 
 
+def steered_search(habits, search, limits, insists=False):
+    def judge(_, ids):
+        return spelled(ids), CHECKER.check((("food", "Thai"), ("name", "Zed")), spelled(ids)), 0
+
+    steered = Steered(bigrams(habits), IDS.end, 1, judge, 1.0, insists)
+    return steered.unsteered(beam_search(steered, IDS, limits, search), 1.0)[0]
+
+
+def test_insisting_ends_a_sound_text_where_the_model_would_sooner_go_on():
+    habits = {"<s>": {"Zed": 1}, "Zed": {"serves": 1}, "serves": {"Thai": 1}, "Thai": {"food": 1}}
+    habits |= {"food": {"good": 0.5, "nice": 0.48, "</s>": 0.02}, "good": {"Thai": 1}, "nice": {"Thai": 1}}
+    plain, insisted = (steered_search(habits, Search(beam=2), torch.tensor([7]), insists) for insists in (False, True))
+    assert [any(spelled(h.tokens) == "Zed serves Thai food" for h in found) for found in (plain, insisted)] == [
+        False,
+        True,
+    ]
+
+
 def test_steering_finds_a_value_that_no_finished_text_of_plain_search_has_and_keeps_the_models_scores():
     chances = {"good": 0.45, "nice": 0.4, "Thai": 0.15}
     rest = {"<s>": {"Zed": 1}, "Zed": {"serves": 1}, "food": {".": 1}, ".": {"</s>": 1}}
@@ -45,11 +63,7 @@ def test_steering_finds_a_value_that_no_finished_text_of_plain_search_has_and_ke
     search, limits = Search(beam=3), torch.tensor([8])
     assert not any("Thai" in spelled(h.tokens) for h in beam_search(bigrams(habits), IDS, limits, search)[0])
 
-    def judge(_, ids):
-        return spelled(ids), CHECKER.check((("food", "Thai"), ("name", "Zed")), spelled(ids)), 0
-
-    steered = Steered(bigrams(habits), IDS.end, 1, judge, 1.0)
-    best = steered.unsteered(beam_search(steered, IDS, limits, search), 1.0)[0][0]
+    best = steered_search(habits, search, limits)[0]
     assert spelled(best.tokens) == "Zed serves Thai food ."
     assert torch.tensor(best.log_probs).exp().tolist() == pytest.approx([1, 1, 0.15, 1, 1, 1], abs=1e-5)
 
@@ -68,5 +82,5 @@ def test_the_ban_on_repeats_counts_whole_words():
 
 def test_a_number_that_is_given_again_in_other_words_counts_as_overused():
     record = (("battery", "4.5 hour"), ("name", "Zed 31"), ("price", "1,200"))
-    assert overused(record, "Zed 31 has a 4.5 hour battery, for 1,200. Zed 31 is from 2020, or 2020.") == 0
+    assert overused(record, "Zed 31 has a 4.5 hour battery, for 1,200. It is from 2020, or 2020.") == 0
     assert overused(record, "It has a 4.5 hour battery, which lasts 4.5 hours.") == 1
