@@ -37,7 +37,10 @@ class StandIns:
         return self.tokeniser.encode(f" {text}", add_special_tokens=False).ids
 
     def chosen(self, tokens: Iterable[str], *taken: Container[str]) -> dict[str, str]:
-        """For each token that needs one, a word that is like it, and that could stand for nothing else."""
+        """For each token that needs one, a word that is like it, and that could stand for nothing else.
+
+        `taken` is in lower case, since a model may give a stand-in a capital.
+        """
         found: dict[str, str] = {}
         used: set[str] = set()
         for token in dict.fromkeys(tokens):
@@ -46,9 +49,9 @@ class StandIns:
                 for attempt in count():
                     # One subword is a common word, which the text may need for itself.
                     is_common = attempt < 2 and (word.isdecimal() or len(word) < 3 or len(self._ids(word)) < 2)
-                    if not is_common and not any(word in words for words in (used, *taken)):
+                    if not is_common and not any(word.lower() in words for words in (used, *taken)):
                         break
                     word += _SYLLABLES[crc32(ascii((token, attempt)).encode()) % len(_SYLLABLES)]
                 found[token] = word
-                used.add(word)
+                used.add(word.lower())
         return found

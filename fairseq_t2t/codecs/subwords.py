@@ -54,7 +54,7 @@ class SubwordCodec:
         self.tokeniser = _parsed(tokeniser)
         self.outputs = backbone.number("vocab_size", self.tokeniser.get_vocab_size())
         self.longest = backbone.number("max_position_embeddings", _LONGEST) - 2
-        self.stand_ins, self._wording = StandIns(self.tokeniser), frozenset(wording)
+        self.stand_ins, self._wording = StandIns(self.tokeniser), _lower(wording)
         self._own = self.stand_ins.chosen(wording, self._wording)
         self.pad, self.end = backbone.number("pad_token_id", 0), backbone.number("eos_token_id", 1)
 
@@ -92,9 +92,10 @@ class SubwordCodec:
         return self.outputs
 
     def decode(self, ids: Sequence[int], example: Example) -> list[str]:
-        originals = {word: token for token, word in self._chosen(example.words).items()}
-        tokens = tokenise_target(self.tokeniser.decode(ids), {*example.words, *originals}, whole_runs=True)
-        return [originals.get(token, token) for token in tokens]
+        chosen = self._chosen(example.words)
+        originals = {word.lower(): token for token, word in chosen.items()}
+        tokens = tokenise_target(self.tokeniser.decode(ids), {*example.words, *chosen.values()}, whole_runs=True)
+        return [originals.get(token.lower(), token) for token in tokens]
 
     def offsets(self, example: Example) -> tuple[list[int], list[int]]:
         """A field's name counts as a part of its value's first token."""
@@ -103,14 +104,16 @@ class SubwordCodec:
 
     def _chosen(self, tokens: Sequence[str]) -> dict[str, str]:
         """The stand-ins. Those of the texts' own wording are the same for every record, so they can be learned."""
-        taken = set(tokens)
-        own = {token: word for token, word in self._own.items() if word not in taken}
-        return own | self.stand_ins.chosen((t for t in tokens if t not in own), taken, self._wording, {*own.values()})
+        taken = _lower(tokens)
+        own = {token: word for token, word in self._own.items() if word.lower() not in taken}
+        return own | self.stand_ins.chosen(
+            (t for t in tokens if t not in own), taken, self._wording, _lower(own.values())
+        )
 
     def _writable(self, example: Example) -> Example:
         chosen = self._chosen(example.words)
         rest = (token for target in example.targets for token in target if token not in chosen)
-        chosen |= self.stand_ins.chosen(rest, {*chosen.values(), *example.words})
+        chosen |= self.stand_ins.chosen(rest, _lower([*chosen.values(), *example.words]))
         values, targets = (
             [[chosen.get(t, t) for t in row] for row in rows] for rows in (example.values, example.targets)
         )
@@ -123,6 +126,10 @@ class SubwordCodec:
     def _target(self, tokens: list[str]) -> tuple[Encoding, list[tuple[int, int]]]:
         text = " " + detokenise(tokens)  # With the space, BART spells a first word as it does in the source.
         return self.tokeniser.encode(text, add_special_tokens=False), spans(text, tokens)
+
+
+def _lower(words: Iterable[str]) -> set[str]:
+    return set(map(str.lower, words))
 
 
 def _owners(encoding: Encoding, places: Sequence[tuple[int, int]]) -> list[int]:

@@ -66,6 +66,12 @@ def test_the_texts_own_signs_and_line_breaks_come_back(codec):
     assert written(codec, "Bo", "Bo has 7 km²\n\nmore.") == "Bo has 7 km²\n\nmore."
 
 
+def test_a_stand_in_that_is_given_a_capital_comes_back(codec):
+    example = Viewer(TableToText, TableOptions()).row([Record((("name", "~Tilde"),), "~Tilde")])
+    text = codec.tokeniser.decode(codec.batch([example])["target"][0].tolist()).title()
+    assert example.text(codec.decode(codec.tokeniser.encode(text).ids, example)) == "~Tilde"
+
+
 def test_a_stand_in_is_read_where_it_is_written(backbones):
     codec = codec_of(backbones / "t5")
     batch = codec.batch([Viewer(TableToText, TableOptions()).row([Record((("a", "Zoë Zoe"),), "Zoë met Zoe.")])])
