@@ -2,6 +2,7 @@
 
 import json
 import logging
+from fnmatch import fnmatch
 from pathlib import Path
 
 import safetensors
@@ -74,20 +75,22 @@ def _config(folder: Path, name: str) -> dict[str, bool | int | float | str | Non
 
 
 def _from_hub(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache  # Only backbones need the hub.
+    import huggingface_hub as hub  # Only backbones need the hub.
 
     wanted = [CONFIG, TOKENISER, _WEIGHTS]
     try:
-        cached = try_to_load_from_cache(name, TOKENISER, revision=revision)
+        cached = hub.try_to_load_from_cache(name, TOKENISER, revision=revision)
         if isinstance(cached, str) and weight_files(Path(cached).parent):
             return Path(cached).parent
-        files = snapshot_download(name, revision=revision, allow_patterns=wanted, dry_run=True)
-        size, names = sum(file.file_size or 0 for file in files), ", ".join(file.filename for file in files)
+        listed = (file.rfilename for file in hub.model_info(name, revision=revision, timeout=20).siblings)
+        files = [file for file in listed if any(fnmatch(file, pattern) for pattern in wanted)]
+        size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).size for file in files)
+        names = ", ".join(files)
         logger.warning(f"downloading the backbone {name} from the model hub, once: {size / 1e6:,.0f} MB ({names})")
         # The tokeniser comes last, so that it marks a whole download.
-        _config(Path(snapshot_download(name, revision=revision, allow_patterns=CONFIG)), name)
-        snapshot_download(name, revision=revision, allow_patterns=_WEIGHTS)
-        return Path(snapshot_download(name, revision=revision, allow_patterns=TOKENISER))
+        _config(Path(hub.snapshot_download(name, revision=revision, allow_patterns=CONFIG)), name)
+        hub.snapshot_download(name, revision=revision, allow_patterns=_WEIGHTS)
+        return Path(hub.snapshot_download(name, revision=revision, allow_patterns=TOKENISER))
     except InputError:
         raise
     except Exception as error:  # The hub's client and its transport have many.

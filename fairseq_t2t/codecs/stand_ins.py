@@ -1,13 +1,14 @@
 """Words that a backbone can write, in place of tokens that it cannot. T5 reads `Zoë` as `Zo`, and so is given `Zoe`."""
 
-from collections.abc import Container, Iterable, Mapping
-from itertools import count
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import count, groupby
 from zlib import crc32
 
 from anyascii import anyascii
 from tokenizers import Tokenizer
 
-from fairseq_t2t.records.tokens import bare
+from fairseq_t2t.records.tokens import JOINER, bare, detokenise, word_numbers
+from fairseq_t2t.tasks.examples import occurrences
 
 _LONGEST = 16  # letters that are kept of a token
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -36,6 +37,17 @@ class StandIns:
     def _ids(self, text: str) -> list[int]:
         return self.tokeniser.encode(f" {text}", add_special_tokens=False).ids
 
+    def signed_words(self, value: Sequence[str]) -> Iterator[list[str]]:
+        """The runs of tokens that spell a word with signs that need stand-ins, such as `<Null>`.
+
+        They get one between them, since a model that is shown three words may write only two.
+        """
+        for _, places in groupby(range(len(value)), word_numbers(value).__getitem__):
+            own = [i for i in places if JOINER not in value[i] or not self.can_write(value[i])]
+            run = list(value[own[0] : own[-1] + 1]) if own else []
+            if len(run) > 1 and any(JOINER in token and not self.can_write(token) for token in run):
+                yield run
+
     def chosen(self, tokens: Iterable[str], *taken: Container[str]) -> dict[str, str]:
         """For each token that needs one, a word that is like it, and that could stand for nothing else.
 
@@ -55,3 +67,12 @@ class StandIns:
                 found[token] = word
                 used.add(word.lower())
         return found
+
+
+def glued(tokens: list[str], runs: Iterable[list[str]]) -> list[str]:
+    """With each run as one token, and empty ones after it so that all the others keep their places."""
+    for run in runs:
+        whole = JOINER * run[0].startswith(JOINER) + detokenise(run) + JOINER * run[-1].endswith(JOINER)
+        while starts := occurrences(run, tokens):
+            tokens = [*tokens[: starts[0]], whole, *[""] * (len(run) - 1), *tokens[starts[0] + len(run) :]]
+    return tokens

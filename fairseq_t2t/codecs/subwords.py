@@ -16,7 +16,7 @@ from fairseq_t2t.bundle.backbones import TOKENISER
 from fairseq_t2t.bundle.manifest import Backbone
 from fairseq_t2t.codecs.base import Batch, Source, SpecialIds, padded
 from fairseq_t2t.codecs.prompts import prompt
-from fairseq_t2t.codecs.stand_ins import StandIns
+from fairseq_t2t.codecs.stand_ins import StandIns, glued
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.tokens import detokenise, spans, tokenise, tokenise_target
 from fairseq_t2t.tasks.examples import Example
@@ -73,13 +73,13 @@ class SubwordCodec:
         return example
 
     def length(self, example: Example) -> int:
-        return len(self._source(self._writable(example))[0])
+        return len(self._source(example))
 
     def target_length(self, example: Example) -> int:
         return max((len(self._target(tokens)[0]) for tokens in self._writable(example).targets), default=0)
 
     def source(self, examples: Sequence[Example]) -> Source:
-        rows = [self._source(self._writable(example))[0].ids for example in examples]
+        rows = list(map(self._source, examples))
         return {"src_tokens": padded(rows, self.pad), "src_lengths": torch.tensor(list(map(len, rows)))}
 
     def batch(self, examples: Sequence[Example], copy_from: Sequence[list[int]] = ()) -> Batch:
@@ -92,15 +92,17 @@ class SubwordCodec:
         return self.outputs
 
     def decode(self, ids: Sequence[int], example: Example) -> list[str]:
-        chosen = self._chosen(example.words)
+        chosen = self._chosen(self._glued(replace(example, targets=[])).words)
         originals = {word.lower(): token for token, word in chosen.items()}
         tokens = tokenise_target(self.tokeniser.decode(ids), {*example.words, *chosen.values()}, whole_runs=True)
         return [originals.get(token.lower(), token) for token in tokens]
 
     def offsets(self, example: Example) -> tuple[list[int], list[int]]:
-        """A field's name counts as a part of its value's first token."""
+        """A field's name counts as a part of its value's first token, and the prompt's opening as none."""
         example = self._writable(example)
-        return _owners(*self._source(example)), _owners(*self._target(example.targets[0]))
+        line, places = prompt(example)
+        opening = line.rfind(": ", 0, places[0][0]) + 1
+        return _owners(self.tokeniser.encode(line), places, opening), _owners(*self._target(example.targets[0]), 0)
 
     def _chosen(self, tokens: Sequence[str]) -> dict[str, str]:
         """The stand-ins. Those of the texts' own wording are the same for every record, so they can be learned."""
@@ -110,7 +112,13 @@ class SubwordCodec:
             (t for t in tokens if t not in own), taken, self._wording, _lower(own.values())
         )
 
+    def _glued(self, example: Example) -> Example:
+        runs = sorted((run for value in example.values for run in self.stand_ins.signed_words(value)), key=len)[::-1]
+        values, targets = ([glued(row, runs) for row in rows] for rows in (example.values, example.targets))
+        return replace(example, values=values, targets=targets)
+
     def _writable(self, example: Example) -> Example:
+        example = self._glued(example)
         chosen = self._chosen(example.words)
         rest = (token for target in example.targets for token in target if token not in chosen)
         chosen |= self.stand_ins.chosen(rest, _lower([*chosen.values(), *example.words]))
@@ -119,9 +127,8 @@ class SubwordCodec:
         )
         return replace(example, fields=list(map(anyascii, example.fields)), values=values, targets=targets)
 
-    def _source(self, example: Example) -> tuple[Encoding, list[tuple[int, int]]]:
-        line, places = prompt(example)
-        return self.tokeniser.encode(line), places
+    def _source(self, example: Example) -> list[int]:
+        return self.tokeniser.encode(prompt(self._writable(example))[0]).ids
 
     def _target(self, tokens: list[str]) -> tuple[Encoding, list[tuple[int, int]]]:
         text = " " + detokenise(tokens)  # With the space, BART spells a first word as it does in the source.
@@ -132,8 +139,8 @@ def _lower(words: Iterable[str]) -> set[str]:
     return set(map(str.lower, words))
 
 
-def _owners(encoding: Encoding, places: Sequence[tuple[int, int]]) -> list[int]:
+def _owners(encoding: Encoding, places: Sequence[tuple[int, int]], opening: int) -> list[int]:
     """For each id, the first token that ends after it starts."""
     ends = [end for _, end in places]
-    owners = [bisect_right(ends, start) if end else len(ends) for start, end in encoding.offsets]
+    owners = [bisect_right(ends, start) if end > opening else len(ends) for start, end in encoding.offsets]
     return [owner if owner < len(ends) else -1 for owner in owners]

@@ -1,6 +1,5 @@
 """Finished text from the Treebank tokens that some corpora come in."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,6 +8,7 @@ from typing import TypeVar
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_t2t.decoding.explaining import Word
+from fairseq_t2t.environment import environment_kept
 from fairseq_t2t.scoring.facts import Finding
 from fairseq_t2t.scoring.treebank import tokenize_once
 
@@ -37,9 +37,7 @@ def moved(marks: Sequence[Marked], text: str, new: str) -> tuple[Marked, ...]:
 
 @cache
 def _moses() -> Callable[..., str]:
-    unset = "KMP_INIT_AT_FORK" not in os.environ
-    from sacremoses import MosesDetokenizer  # Here, since it takes 0.25 s.
+    with environment_kept():
+        from sacremoses import MosesDetokenizer  # Here, since it takes 0.25 s.
 
-    if unset:  # joblib, which it imports, sets this in the caller's environment.
-        os.environ.pop("KMP_INIT_AT_FORK", None)
     return MosesDetokenizer().detokenize

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from fairseq_t2t.bundle.manifest import Manifest
 from fairseq_t2t.codecs.prompts import SIDE_INPUTS
+from fairseq_t2t.environment import environment_kept
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.networks.model import Model
 from fairseq_t2t.options import option
@@ -31,13 +32,14 @@ class Pretrained(Model[PretrainedOptions]):
 
     @classmethod
     def network_for(cls, cfg: PretrainedOptions, manifest: Manifest, features: Sequence[Feature]) -> "BackboneNetwork":
-        from fairseq_t2t.networks.backbone import BackboneNetwork  # transformers takes seconds to import.
-
         if unread := [feature.name for feature in features if feature.name not in SIDE_INPUTS]:
             raise InputError(f"--arch pretrained cannot read the task's side input {unread[0]}; use lstm_copy")
         if manifest.backbone is None:
             raise InputError("the model's file names no backbone, so it is damaged; copy it again")
-        return BackboneNetwork(manifest.backbone, cfg.lora_rank, cfg.dropout)
+        with environment_kept():
+            from fairseq_t2t.networks.backbone import BackboneNetwork  # transformers takes seconds to import.
+
+            return BackboneNetwork(manifest.backbone, cfg.lora_rank, cfg.dropout)
 
     @classmethod
     def rate(cls, cfg: PretrainedOptions, manifest: Manifest) -> float:

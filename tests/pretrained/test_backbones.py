@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -143,9 +144,13 @@ def test_a_stored_configuration_cannot_ask_for_code(backbones):
 def test_a_download_is_announced_first_and_takes_only_data(backbones, monkeypatch, caplog):
     asked = []
 
-    def download(name, revision, allow_patterns, dry_run=False):
-        if dry_run:
-            return [huggingface_hub.DryRunFileInfo("0", 308_000_000, "model.safetensors", "", False, True)]
+    listed = {"config.json": 1, "model.safetensors": 308_000_000, "pytorch_model.bin": 10**9, "modeling.py": 1}
+    siblings = [SimpleNamespace(rfilename=name) for name in listed]
+    sized = lambda url: SimpleNamespace(size=listed[url.rpartition("/")[2]])  # noqa: E731
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", sized)
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda *_, **__: SimpleNamespace(siblings=siblings))
+
+    def download(name, revision, allow_patterns):
         assert "some/model" in caplog.text and "308 MB" in caplog.text
         asked.append(allow_patterns)
         return backbones / "t5"

@@ -72,6 +72,12 @@ def test_a_stand_in_that_is_given_a_capital_comes_back(codec):
     assert example.text(codec.decode(codec.tokeniser.encode(text).ids, example)) == "~Tilde"
 
 
+def test_a_word_and_its_signs_share_one_stand_in(backbones):
+    codec = codec_of(backbones / "t5")
+    example = Viewer(TableToText, TableOptions()).row([Record((("name", "<Null>"),), "(<Null>) won.")])
+    assert codec.tokeniser.decode(codec.batch([example])["target"][0].tolist()).strip() == "(Null) won."
+
+
 def test_a_stand_in_is_read_where_it_is_written(backbones):
     codec = codec_of(backbones / "t5")
     batch = codec.batch([Viewer(TableToText, TableOptions()).row([Record((("a", "Zoë Zoe"),), "Zoë met Zoe.")])])
