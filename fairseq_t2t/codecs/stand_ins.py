@@ -43,7 +43,7 @@ class StandIns:
         They get one between them, since a model that is shown three words may write only two.
         """
         for _, places in groupby(range(len(value)), word_numbers(value).__getitem__):
-            own = [i for i in places if JOINER not in value[i] or not self.can_write(value[i])]
+            own = [i for i in places if bare(value[i]) not in ",;."]
             run = list(value[own[0] : own[-1] + 1]) if own else []
             if len(run) > 1 and any(JOINER in token and not self.can_write(token) for token in run):
                 yield run
