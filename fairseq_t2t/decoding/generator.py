@@ -28,6 +28,7 @@ _WIDER = 4  # times the beam, in the second try for a text without faults
 _WIDEST = 100
 _MOST_CELLS = 16_384  # hypotheses times source tokens in a batch
 _MOST_LOGITS = 1 << 21  # hypotheses times words in a batch on a CPU
+_MOST_FOR_BACKBONE = 256  # hypotheses in a batch on a CPU. Its many weights cost more to read than its logits.
 _CUT = Finding("cut", "the text was cut at the length limit; raise --max-len-b to let it finish")
 _SHORTENED = Finding("unchecked", "the row is longer than --max-source-words, so the model did not read all of it")
 
@@ -186,6 +187,7 @@ class Generator:
         return [traces[i] for i in range(len(examples))]
 
     def _batches(self, examples: Sequence[Example], beam: int) -> Iterator[list[int]]:
-        on_cpu = self.device.type == "cpu"
-        most = min(_MOST_HYPOTHESES, _MOST_LOGITS // self.codec.outputs) if on_cpu else _MOST_HYPOTHESES
+        most = _MOST_HYPOTHESES
+        if self.device.type == "cpu":
+            most = _MOST_FOR_BACKBONE if self.models[0].has_backbone else min(most, _MOST_LOGITS // self.codec.outputs)
         return by_length([(self.codec.length(example),) for example in examples], most // beam, _MOST_CELLS // beam)
