@@ -28,7 +28,7 @@ setup(
     license="MIT",
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_t2t*"]),
-    package_data={"fairseq_t2t.report": ["page.html"]},
+    package_data={"fairseq_t2t.report": ["page.html"], "fairseq_t2t": ["builtin/*"]},
     install_requires=[
         "fairseq==0.12.2",
         "torch>=2.13,<2.15",  # The releases that were tried. fairseq cannot be imported on 2.16.

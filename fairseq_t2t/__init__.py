@@ -23,7 +23,7 @@ __all__ = ["InputError", "load"]
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> "TextModel":
-    """Open a checkpoint or an export, or several joined by `:` as an ensemble.
+    """Open a checkpoint, an export or a built-in model such as `e2e`, or several joined by `:` as an ensemble.
 
     `ema=False` takes the plain weights, and `ema=True` insists on the averaged ones. `precision` is `auto`, `float32`
     or `bfloat16`. `device` is a GPU if there is one. `ignore_fields` names further columns that texts need not state.

@@ -13,6 +13,15 @@ from pathlib import Path
 from fairseq_t2t.errors import InputError
 
 
+def built_in_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).with_name("builtin").glob("*.safetensors"))}
+
+
+def model_path(model: str | os.PathLike[str]) -> Path:
+    """A built-in model's file if `model` is its name, and not that of a file here."""
+    return Path(model) if Path(model).is_file() else built_in_models().get(str(model), Path(model))
+
+
 def model_files(model: str | os.PathLike[str]) -> list[Path]:
     """One file, or several joined by `:`, as are the models of an ensemble and parallel references."""
     return [Path(model)] if Path(model).exists() else list(map(Path, str(model).split(os.pathsep)))

@@ -16,6 +16,7 @@ import safetensors
 from fairseq_t2t.bundle import format1
 from fairseq_t2t.bundle.manifest import FORMAT, Manifest
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.files import built_in_models, model_path
 
 METADATA = "fairseq_t2t"
 """An export's key for its configuration and manifest."""
@@ -34,9 +35,13 @@ class ModelFile:
 
 
 def open_model_file(path: str | Path) -> ModelFile:
-    path = Path(path)
+    """`path` may be the name of a built-in model."""
+    path = model_path(path)
     if not path.is_file():
-        raise InputError(f"{path}: no such file; give the path of a checkpoint, such as RUN/checkpoint_best.pt")
+        raise InputError(
+            f"{path}: no such file; give the path of a checkpoint, such as RUN/checkpoint_best.pt, "
+            f"or the name of a built-in model: {', '.join(built_in_models())}"
+        )
     with undamaged(path):
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:

@@ -11,6 +11,7 @@ import fairseq_t2t
 from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
 from fairseq_t2t.commands.verdicts import Tally, verdict_cells
 from fairseq_t2t.decoding.api import Generation, TextModel
+from fairseq_t2t.files import built_in_models
 from fairseq_t2t.options import flag
 from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.records.layouts import GENERATED
@@ -32,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments of every command that generates."""
-    parser.add_argument("model", help="a checkpoint or an export, or several joined by ':'")
+    names = ", ".join(built_in_models())
+    parser.add_argument("model", help=f"a checkpoint or an export, several joined by ':', or a built-in model: {names}")
     add_input_arguments(parser, "a file of records, in any format that training reads")
     parser.add_argument(
         "--ignore-fields",
