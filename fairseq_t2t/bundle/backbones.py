@@ -1,7 +1,8 @@
-"""Finding a pretrained backbone's files. Only safetensors and JSON are fetched or read, so none of its code can run."""
+"""Finding a pretrained model's files. Only safetensors and JSON are fetched or read, so none of its code can run."""
 
 import json
 import logging
+from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -20,7 +21,8 @@ CONFIG, TOKENISER, _WEIGHTS = "config.json", "tokenizer.json", "model*.safetenso
 
 def backbone_folder(name: str, revision: str | None = None) -> Path:
     """A folder itself, or a model of the hub in its cache. A download is announced first."""
-    folder = Path(name) if Path(name).is_dir() else _from_hub(name, revision)
+    cure = "it is no folder here, so check its name and the network, or give a folder as --backbone"
+    folder = Path(name) if Path(name).is_dir() else from_hub("backbone", name, revision, cure, _config)
     _config(folder, name)
     for pattern in (TOKENISER, _WEIGHTS):
         if not any(folder.glob(pattern)):
@@ -74,8 +76,11 @@ def _config(folder: Path, name: str) -> dict[str, bool | int | float | str | Non
     return {key: value for key, value in config.items() if key[0] != "_" and not isinstance(value, list | dict)}
 
 
-def _from_hub(name: str, revision: str | None) -> Path:
-    import huggingface_hub as hub  # Only backbones need the hub.
+def from_hub(
+    role: str, name: str, revision: str | None, cure: str, vet: Callable[[Path, str], object] = lambda *_: None
+) -> Path:
+    """A model's folder in the hub's cache. `vet` may refuse it by its configuration, before its weights are fetched."""
+    import huggingface_hub as hub  # Only pretrained models need the hub.
 
     wanted = [CONFIG, TOKENISER, _WEIGHTS]
     try:
@@ -86,15 +91,14 @@ def _from_hub(name: str, revision: str | None) -> Path:
         files = [file for file in listed if any(fnmatch(file, pattern) for pattern in wanted)]
         size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).size for file in files)
         names = ", ".join(files)
-        logger.warning(f"downloading the backbone {name} from the model hub, once: {size / 1e6:,.0f} MB ({names})")
+        logger.warning(f"downloading the {role} {name} from the model hub, once: {size / 1e6:,.0f} MB ({names})")
         # The tokeniser comes last, so that it marks a whole download.
-        _config(Path(hub.snapshot_download(name, revision=revision, allow_patterns=CONFIG)), name)
+        vet(Path(hub.snapshot_download(name, revision=revision, allow_patterns=CONFIG)), name)
         hub.snapshot_download(name, revision=revision, allow_patterns=_WEIGHTS)
         return Path(hub.snapshot_download(name, revision=revision, allow_patterns=TOKENISER))
     except InputError:
         raise
     except Exception as error:  # The hub's client and its transport have many.
         raise InputError(
-            f"the backbone {name} is no folder here, and cannot be fetched from the model hub "
-            f"({type(error).__name__}); check its name and the network, or give a folder as --backbone"
+            f"the {role} {name} cannot be fetched from the model hub ({type(error).__name__}); {cure}"
         ) from None

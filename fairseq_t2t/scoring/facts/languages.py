@@ -3,11 +3,11 @@
 The check works without them. In a language that is not here, a negation is a word that training never showed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from fairseq_t2t.scoring.facts.words import Phrase, PhraseFinder, split_words
+from fairseq_t2t.scoring.facts.words import Phrase, PhraseFinder, split_words, word_spans
 
 # Negators | conjunctions | prepositions | articles | pronouns that can be a subject or open one | one to ten.
 # Some end with: | other words that say nothing alone.
@@ -101,3 +101,25 @@ def find_language(texts: Iterable[Phrase]) -> str:
         scores[code] = sum(len({phrase for _, _, phrase in finder.find(text)}) for text in texts)
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 0.2 * len(texts) else ""
+
+
+def is_english(text: str, given: Collection[str], is_listed: Callable[[str], bool]) -> bool:
+    """Whether most of a text's own wording is in a list of English words. Names and `given` words do not count."""
+    balance = 0
+    for word, (start, end) in zip(split_words(text), word_spans(text), strict=False):
+        written = text[start:end]
+        if word in _hints():
+            balance += _hints()[word] * (len(word) > 1 or not written.isupper())
+        elif word[0].isalpha() and word not in given and not (word.isascii() and written[0].isupper()):
+            # The list has the commonest words of other languages too, and most short strings.
+            balance += (len(word) > 3) if written.isascii() and is_listed(word) else -1
+    return balance >= 0
+
+
+@cache
+def _hints() -> dict[str, int]:
+    """1 for a function word of English, -1 for one of another language, and 0 for one that may be either."""
+    english = language("en").light_words | {"what", "who", "when", "where", "why", "how", "does", "did"}
+    foreign = frozenset().union(*(language(code).light_words for code in _WORDS if code != "en"))
+    either = "do die van son hat war men till pour met door den am um os e o u v w z c d l k".split()  # noqa: SIM905
+    return dict.fromkeys(either, 0) | {w: (w in english) - (w in foreign) for w in (english | foreign) - set(either)}
