@@ -3,7 +3,7 @@
 import json
 import zipfile
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +30,20 @@ def read_checkpoint(file: ModelFile) -> dict[str, Any]:
             return torch.load(file.path, "cpu", weights_only=True, mmap=True) | {"task_state": file.manifest.state()}
 
 
-def read_backbone(folder: Path) -> dict[str, Tensor]:
-    return {name: weight for file in weight_files(folder) for name, weight in safetensors.torch.load_file(file).items()}
+class BackboneWeights(Mapping[str, Tensor]):
+    """Each is mapped from its file only while it is in use, so that loading holds no second copy of them all."""
+
+    def __init__(self, folder: Path) -> None:
+        self.files = {name: file for file in weight_files(folder) for name in safetensors.safe_open(file, "pt").keys()}  # noqa: SIM118
+
+    def __getitem__(self, name: str) -> Tensor:
+        return safetensors.safe_open(self.files[name], "pt").get_tensor(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
 
 
 def one_set(weights: Mapping[str, Tensor], average: bool) -> dict[str, Tensor]:

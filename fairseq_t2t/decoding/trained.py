@@ -12,7 +12,7 @@ from fairseq_t2t.bundle import backbones
 from fairseq_t2t.bundle.files import ModelFile
 from fairseq_t2t.bundle.manifest import Manifest
 from fairseq_t2t.bundle.vocabulary import SPECIALS
-from fairseq_t2t.bundle.weights import read_backbone, read_checkpoint
+from fairseq_t2t.bundle.weights import BackboneWeights, read_checkpoint
 from fairseq_t2t.codecs.base import Codec
 from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
 from fairseq_t2t.codecs.words import WordCodec
@@ -82,8 +82,8 @@ class TrainedTask:
         """`fresh` if it will not take the weights of a model file."""
         cfg = architecture.configured(values)
         model = architecture(cfg, architecture.network_for(cfg, self.manifest, self.kind.features))
-        model.take_backbone(lambda: read_backbone(self._backbone_folder), fresh)
         model.precision = None if self.options.precision == "auto" else getattr(torch, self.options.precision)
+        model.take_backbone(lambda: BackboneWeights(self._backbone_folder), fresh)
         return model
 
     def model_to_load(self, architecture: type[Model], values: Mapping[str, object]) -> Model:

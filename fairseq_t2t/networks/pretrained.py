@@ -2,20 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 
 from fairseq_t2t.bundle.manifest import Manifest
 from fairseq_t2t.codecs.prompts import SIDE_INPUTS
-from fairseq_t2t.environment import environment_kept
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.networks.backbone.network import BackboneNetwork
 from fairseq_t2t.networks.model import Model
 from fairseq_t2t.options import option
 from fairseq_t2t.tasks.examples import Feature
-
-if TYPE_CHECKING:
-    from fairseq_t2t.networks.backbone import BackboneNetwork
 
 _RATES = {"t5": (5e-4, 3e-3), "bart": (5e-5, 5e-4)}  # for all the weights, and for adapters
 
@@ -28,18 +24,15 @@ class PretrainedOptions:
 
 class Pretrained(Model[PretrainedOptions]):
     options, has_backbone = PretrainedOptions, True
-    network: "BackboneNetwork"
+    network: BackboneNetwork
 
     @classmethod
-    def network_for(cls, cfg: PretrainedOptions, manifest: Manifest, features: Sequence[Feature]) -> "BackboneNetwork":
+    def network_for(cls, cfg: PretrainedOptions, manifest: Manifest, features: Sequence[Feature]) -> BackboneNetwork:
         if unread := [feature.name for feature in features if feature.name not in SIDE_INPUTS]:
             raise InputError(f"--arch pretrained cannot read the task's side input {unread[0]}; use lstm_copy")
         if manifest.backbone is None:
             raise InputError("the model's file names no backbone, so it is damaged; copy it again")
-        with environment_kept():
-            from fairseq_t2t.networks.backbone import BackboneNetwork  # transformers takes seconds to import.
-
-            return BackboneNetwork(manifest.backbone, cfg.lora_rank, cfg.dropout)
+        return BackboneNetwork(manifest.backbone, cfg.lora_rank, cfg.dropout)
 
     @classmethod
     def rate(cls, cfg: PretrainedOptions, manifest: Manifest) -> float:
@@ -48,13 +41,7 @@ class Pretrained(Model[PretrainedOptions]):
 
     def take_backbone(self, read: Callable[[], Mapping[str, Tensor]], fresh: bool) -> None:
         if fresh or self.cfg.lora_rank:
-            self.network.load_backbone(read())
-
-    def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True, *_: Any, **__: Any) -> Any:
-        keys = super().load_state_dict(state_dict, strict)
-        if not self.trains:
-            self.network.merge_adapters()
-        return keys
+            self.network.load_backbone(read(), self.dtype)
 
     def half(self) -> "Pretrained":
         raise InputError("a backbone's numbers overflow in --fp16; use --precision bfloat16")

@@ -15,11 +15,13 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 import fairseq_t2t
 from fairseq_t2t import InputError
 from fairseq_t2t.bundle.backbones import backbone_folder, identify
-from fairseq_t2t.bundle.weights import read_backbone
+from fairseq_t2t.bundle.weights import BackboneWeights
 from fairseq_t2t.cli import main
 from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
 from fairseq_t2t.decoding.generator import Generator
-from fairseq_t2t.networks.backbone import BackboneNetwork
+from fairseq_t2t.networks.backbone.design import stored_names
+from fairseq_t2t.networks.backbone.layers import kept
+from fairseq_t2t.networks.backbone.network import BackboneNetwork
 from fairseq_t2t.networks.pretrained import Pretrained, PretrainedOptions
 from fairseq_t2t.tasks.examples import Example
 from fairseq_t2t.tasks.search import Search
@@ -30,29 +32,57 @@ EXAMPLES = [
     Example(["food", "name"], [["Thai"], ["The", "Eagle"]], targets=[["The", "Eagle", "serves", "Thai", "food"]]),
     Example(["name"], [["Bo"]], targets=[["Bo"]]),
 ]
+LONGER = [Example(["name"], [["Bo", "Eagle"] * count], targets=[["Bo"]]) for count in (9, 3, 12)]
 
 
-def test_probabilities_are_transformers_own_and_search_agrees_with_them(folder):
+def _model(folder, rank=0, dtype=torch.float32):
     backbone, _ = identify(str(folder))
-    codec, network = SubwordCodec(backbone, read_tokeniser(folder)), BackboneNetwork(backbone, 0, 0.0).eval()
-    network.load_backbone(read_backbone(folder))
-    model = Pretrained(PretrainedOptions(), network).eval()
-    model.precision = torch.float32
-    oracle = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder).eval()
+    model = Pretrained(PretrainedOptions(), BackboneNetwork(backbone, rank, 0.0)).eval()
+    model.precision = dtype
+    model.network.load_backbone(BackboneWeights(folder), dtype)
+    return model, SubwordCodec(backbone, read_tokeniser(folder))
+
+
+def test_probabilities_and_gradients_are_transformers_own(folder):
+    (model, codec), oracle = _model(folder), transformers.AutoModelForSeq2SeqLM.from_pretrained(folder).eval()
+    found, lead = model(codec.batch(EXAMPLES)), codec.backbone.prefix[1:]
+    found.sum().backward()
+    for example, row in zip(EXAMPLES, found, strict=True):
+        batch = codec.batch([example])
+        labels = torch.tensor([lead + batch["target"][0].tolist()])
+        logits = oracle(batch["net_input"]["src_tokens"], labels=labels).logits
+        expected = logits.log_softmax(-1).gather(-1, labels[..., None])[0, len(lead) :, 0]
+        torch.testing.assert_close(row[: len(expected)], expected, atol=1e-3, rtol=1e-4)
+        expected.sum().backward()
+    theirs = {name.removeprefix("model."): own.grad for name, own in oracle.named_parameters(remove_duplicate=False)}
+    for name, weight in model.network.named_parameters():
+        if name != "head.bias":  # transformers does not train it.
+            expected = torch.cat([theirs[own] for own in stored_names(name, not lead)])
+            assert (weight.grad - expected).norm() <= 2e-3 * expected.norm(), name
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-3), (torch.bfloat16, 0.25)])
+@pytest.mark.parametrize("kind", ["t5", "bart"])
+def test_search_with_merged_adapters_agrees_with_training(backbones, kind, dtype, tolerance):
+    """Long sources get long texts here, so they move into the places of those that end."""
+    (model, codec), examples = _model(backbones / kind, 2, dtype), [*EXAMPLES[::-1], *LONGER]
+    for name, weight in model.network.named_parameters():
+        if "lora_b" in name:
+            torch.nn.init.normal_(weight, std=0.1, generator=torch.Generator().manual_seed(0))
+    search = Search(beam=3, max_len_a=0.3, max_len_b=0, min_len=0, no_rerank=True)
     with torch.no_grad():
-        for example, found in zip(EXAMPLES, model(codec.batch(EXAMPLES)), strict=True):
-            batch = codec.batch([example])
-            labels = torch.tensor([backbone.prefix[1:] + batch["target"][0].tolist()])
-            logits = oracle(batch["net_input"]["src_tokens"], labels=labels).logits
-            expected = logits.log_softmax(-1).gather(-1, labels[..., None])[0, len(backbone.prefix) - 1 :, 0]
-            torch.testing.assert_close(found[: len(expected)], expected, atol=1e-3, rtol=1e-4)
-        generator = Generator(
-            [model], codec, Search(beam=3, max_len_a=0.3, max_len_b=0, min_len=0, no_rerank=True), CHECKER
-        )
-        for example, hypotheses in zip(EXAMPLES, generator._batch(EXAMPLES, (), generator.search)[0], strict=True):
-            ids = torch.tensor([[*hypotheses[-1].tokens, codec.special.end]])
-            forced = model(codec.batch([example]) | {"target": ids})[0]
-            assert hypotheses[-1].log_probs == pytest.approx(forced.tolist(), abs=1e-3)
+        found, _ = Generator([model], codec, search, CHECKER)._batch(examples, (), search)
+    assert len({len(hypotheses[-1].tokens) for hypotheses in found}) > 2
+    for example, hypotheses in zip(examples, found, strict=True):
+        ids = torch.tensor([[*hypotheses[-1].tokens, codec.special.end]])
+        forced = model(codec.batch([example]) | {"target": ids})[0]
+        assert hypotheses[-1].log_probs == pytest.approx(forced.tolist(), abs=tolerance)
+
+
+def test_dropout_keeps_its_share_and_the_mean():
+    first, second = (kept(torch.empty(300, 300), 0.25) for _ in range(2))
+    assert first.mean() == pytest.approx(1, abs=0.02)
+    assert ((first > 0) & (second > 0)).float().mean() == pytest.approx(0.75**2, abs=0.02)
 
 
 @pytest.mark.parametrize(("kind", "rank"), [("t5", 2), ("bart", 0)])
@@ -62,7 +92,7 @@ def test_a_run_resumes_exactly_and_every_interface_gives_its_texts(train, fairse
     unbroken, _, resumed = (train(name, f"--max-update {n}", base) for name, n in (("a", 8), ("b", 3), ("b", 8)))
     torch.testing.assert_close(resumed["model"], unbroken["model"], rtol=0, atol=0)
     assert all("lora" in name for name in resumed["model"]) == bool(rank)
-    name = next(name for name in reversed(resumed["model"]) if name.startswith("average.") and "weight" in name)
+    name = next(name for name in reversed(resumed["model"]) if name.startswith("average.") and "feed" in name)
     assert not torch.equal(resumed["model"][name], resumed["model"][name.replace("average", "network")])
 
     path, export, records = data / "a/checkpoint_last.pt", data / "m.safetensors", ["name[Zoë], eatType[pub]"]
@@ -88,7 +118,7 @@ def test_a_run_resumes_exactly_and_every_interface_gives_its_texts(train, fairse
     with pytest.raises(InputError, match=r"backbone.*is gone.*--backbone"):
         fairseq_t2t.load(export)
     assert fairseq_t2t.load(export, backbone=moved, precision="float32").generate(records)[0].text == result.text
-    weights = read_backbone(moved)
+    weights = dict(BackboneWeights(moved))
     safetensors.torch.save_file({name: 2 * weight for name, weight in weights.items()}, moved / "model.safetensors")
     with pytest.raises(InputError, match="not those that the model was trained on"):
         fairseq_t2t.load(export, backbone=moved)
@@ -132,13 +162,11 @@ def test_an_unfit_backbone_is_refused_by_name(backbones, tmp_path, change, cause
         identify(str(tmp_path / "mine"))
 
 
-def test_a_stored_configuration_cannot_ask_for_code(backbones):
+@pytest.mark.parametrize("change", [{"num_layers": 10**9}, {"d_model": "large"}, {"feed_forward_proj": "gated-mish"}])
+def test_a_configuration_that_cannot_be_built_is_refused_by_its_option(backbones, change):
     backbone, _ = identify(str(backbones / "t5"))
-    asks = dict.fromkeys(
-        ("attn_implementation", "_attn_implementation", "_attn_implementation_internal"), "some/kernel"
-    )
-    config = BackboneNetwork(replace(backbone, config=backbone.config | asks), 0, 0.0).model.config
-    assert config._attn_implementation == "eager"
+    with pytest.raises(InputError, match=f"configuration of the backbone .* cannot be used: .*{min(change)}"):
+        BackboneNetwork(replace(backbone, config=backbone.config | change), 0, 0.0)
 
 
 def test_a_download_is_announced_first_and_takes_only_data(backbones, monkeypatch, caplog):
