@@ -41,7 +41,6 @@ setup(
         "nltk",
         "numpy",
         "openpyxl",
-        "peft",
         "pooch",
         "rapidfuzz",
         "regex",
