@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from fairseq_t2t.bundle.backbones import CONFIG
-from fairseq_t2t.bundle.weights import read_backbone
+from fairseq_t2t.bundle.weights import BackboneWeights
 from fairseq_t2t.networks.fast import FastPath, fastest_dtype
 from fairseq_t2t.networks.judges import Encoder, RelativeEncoder
 
@@ -23,7 +23,7 @@ class Network:
         place = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         place = place if place.type in _BATCH_IDS else torch.device("cpu")
         path = FastPath(place, fastest_dtype(place))
-        self._encoder = _KINDS[self.config["model_type"]](self.config, read_backbone(folder), path)
+        self._encoder = _KINDS[self.config["model_type"]](self.config, BackboneWeights(folder), path)
         self._most, self._lock = _BATCH_IDS[place.type], Lock()
 
     def probabilities(self, sequences: Sequence[Sequence[int]]) -> list[np.ndarray]:
