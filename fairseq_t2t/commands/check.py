@@ -1,9 +1,12 @@
 """`fairseq-t2t check`: a verdict on each row's text, whoever wrote it."""
 
 import argparse
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
@@ -12,11 +15,15 @@ from fairseq_t2t.errors import ColumnError, InputError
 from fairseq_t2t.records.fields import as_text, by_name, listed_names
 from fairseq_t2t.records.layouts import GENERATED, latest
 from fairseq_t2t.records.readers.row import BadRow
-from fairseq_t2t.records.record import Record
-from fairseq_t2t.records.schemas import FieldSchema, detect
+from fairseq_t2t.records.record import Fields, Record
+from fairseq_t2t.records.schemas import FieldSchema, QuestionSchema, detect
 from fairseq_t2t.records.writers import open_writer
-from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, load_checker
+from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, MeaningChecker, load_checker
+from fairseq_t2t.scoring.facts.loading import checks_meaning, model_manifest
 
+logger = logging.getLogger(__name__)
+
+_WINDOW = 64  # rows that are judged at a time
 _ALONE = Finding("unchecked", "the text was compared only with the others in this file; give --facts to check it fully")
 
 
@@ -27,8 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--facts",
         type=Path,
         metavar="MODEL_OR_TRAINING_FILE",
-        help="a model, or rows with true texts to learn the check from; without it, no text is called true",
+        help="a model, or rows with true texts to learn the check from; without it, texts are checked by meaning",
     )
+    add(
+        "--meaning",
+        choices=("auto", "on", "off"),
+        help="check by meaning, with a model that is downloaded; auto does so without --facts, or as that model does",
+    )
+    add("--cpu", action="store_true", help="use the CPU even if there is a GPU")
     add("--output", type=Path, help="a .csv, .tsv, .xlsx or .jsonl file for the rows with their verdicts")
     add("--target-field", metavar="COLUMN", help="the column that holds the texts, if it is not `text` or the model's")
     add("--ignore-fields", default="", metavar="A,B", help="columns that the texts need not state, such as an id")
@@ -36,24 +49,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Iterator[str]:
     writer = open_writer(args.output, args.input) if args.output else nullcontext()
-    with Tally(args.strict) as tally, writer as write, _open_rows(args) as (checker, rows):
-        for row in tally.counted(rows, rows.count):
-            if isinstance(row, BadRow):
-                report = FactReport.of_bad_row(row.reason)
+    with Tally(args.strict) as tally, writer as write, _open_rows(args) as (checker, rows, asks):
+        for result in tally.counted(rows.through(_Judge(args, checker, rows, asks)), rows.count):
+            if isinstance(result, BadRow):
+                cells, report = result.cells, FactReport.of_bad_row(result.reason)
             else:
-                report = checker.check(checker.match(row).fields, row.target or "")
-                if not args.facts:
-                    report = report.with_findings(_ALONE)
-                tally.add(row.place, report)
+                cells, report = result[0].cells, result[1]
+                tally.add(result[0].place, report)
             if write is None:
                 yield f"{report.verdict}\t{report.describe()}".rstrip()
             else:
-                write(row.cells, verdict_cells(report))
+                write(cells, verdict_cells(report))
+
+
+class _Judge:
+    def __init__(self, args: argparse.Namespace, checker: FactChecker | None, rows: Rows, asks: bool) -> None:
+        self.checker, self.rows, self.meaning = checker, rows, None
+        if _goes_by_meaning(args):
+            self.meaning = MeaningChecker(checker, asks, "cpu" if args.cpu else "")
+            if not (checker or asks) and (unspoken := self.meaning.survey(rows.records())):
+                names = ", ".join(f'"{name}"' for name in unspoken[:20]) + ", ..." * (len(unspoken) > 20)
+                logger.warning(f"most texts do not spell out {names}, so none is faulted for leaving that out")
+
+    def __call__(self, records: Iterator[Record]) -> Iterator[tuple[Record, FactReport]]:
+        while window := list(islice(records, _WINDOW)):
+            pairs = [((self.checker.match(row) if self.checker else row).fields, row.target or "") for row in window]
+            reports = self.meaning.check_all(pairs) if self.meaning else [None] * len(pairs)
+            yield from zip(window, map(self._settled, pairs, reports), strict=True)
+
+    def _settled(self, pair: tuple[Fields, str], report: FactReport | None) -> FactReport:
+        """Where meaning says nothing and no check was given, a text can still stand out from the others."""
+        if report and (self.checker or report.confidence is not None):
+            return report
+        if self.checker:
+            return self.checker.check(*pair)
+        own = self._own.check(self._own.renamed(pair[0]), pair[1])
+        errors = [found for found in own.findings if FactReport(findings=(found,)).errors]
+        return replace(own, findings=(*errors, *(report.findings if report else [_ALONE])))
+
+    @cached_property
+    def _own(self) -> FactChecker:
+        return FactChecker.learn(self.rows.records())
+
+
+def _goes_by_meaning(args: argparse.Namespace) -> bool:
+    """By default as its model does, so that every interface gives one verdict."""
+    if args.facts and (manifest := model_manifest(args.facts)):
+        return checks_meaning(manifest, args.meaning)
+    return args.meaning == "on" or (args.meaning != "off" and not args.facts)
 
 
 @contextmanager
-def _open_rows(args: argparse.Namespace) -> Iterator[tuple[FactChecker, Rows]]:
-    """Each record has the text to check as its target."""
+def _open_rows(args: argparse.Namespace) -> Iterator[tuple[FactChecker | None, Rows, bool]]:
+    """Each record has the text to check as its target. The last is whether those are questions."""
     ignored = listed_names(args.ignore_fields)
     checker = load_checker(args.facts, args.target_field, args.encoding).ignoring(ignored) if args.facts else None
     known = tuple(checker.known.columns.filled) if checker else ()
@@ -63,7 +111,7 @@ def _open_rows(args: argparse.Namespace) -> Iterator[tuple[FactChecker, Rows]]:
         schema = replace(schema, ignore_fields=ignored)  # type: ignore[call-arg]
     texts = _with_texts(schema.convert(rows, args.input), schema.target_column)
     with read_ahead(texts, checker.match if checker else bool, args.output) as held:
-        yield checker or FactChecker.learn(held.records()), held
+        yield checker, held, isinstance(schema, QuestionSchema)
 
 
 def _with_texts(rows: Iterator[Record | BadRow], target: str) -> Iterator[Record | BadRow]:

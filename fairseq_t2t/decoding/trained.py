@@ -17,13 +17,16 @@ from fairseq_t2t.codecs.base import Codec
 from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
 from fairseq_t2t.codecs.words import WordCodec
 from fairseq_t2t.decoding.generator import Generator
+from fairseq_t2t.decoding.judging import JudgedGenerator
 from fairseq_t2t.decoding.notices import Notices
 from fairseq_t2t.decoding.views import Viewer
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.networks.model import Model
 from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.records.record import Record
-from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.records.schemas import QuestionSchema
+from fairseq_t2t.scoring.facts import FactChecker, MeaningChecker
+from fairseq_t2t.scoring.facts.loading import checks_meaning
 from fairseq_t2t.tasks.base import Task
 from fairseq_t2t.tasks.examples import MAX_WORDS, Example
 from fairseq_t2t.tasks.options import TaskOptions
@@ -76,7 +79,12 @@ class TrainedTask:
         return record, self.codec.readable(example)
 
     def generator(self, models: Sequence[Model], search: Search) -> Generator:
-        return Generator(models, self.codec, search, self.checker)
+        """Training's own models are never judged by meaning, which would slow validation and need a download."""
+        if models[0].trains or not checks_meaning(self.manifest, search.meaning):
+            return Generator(models, self.codec, search, self.checker)
+        asks = isinstance(self.viewer.schema, QuestionSchema)
+        meaning = MeaningChecker(self.checker, asks, str(models[0].device))
+        return JudgedGenerator(models, self.codec, search, self.checker, meaning)
 
     def new_model(self, architecture: type[Model], values: Mapping[str, object], fresh: bool) -> Model:
         """`fresh` if it will not take the weights of a model file."""

@@ -32,7 +32,7 @@ _ROWS = [
     ),
     ("tgiv", HONOURED, "no_rerank consensus first_finished copy_unknown collapse_repeats beam lenpen max_len_b"),
     ("tgiv", HONOURED, "no_repeat_ngram_size search_beam search_lenpen search_no_repeat_ngram_size search_max_len_b"),
-    ("tgiv", HONOURED, "encoding detokenise backbone steer"),
+    ("tgiv", HONOURED, "encoding detokenise backbone steer meaning"),
     ("tgv", HONOURED, "split_seed"),
     ("i", HARMLESS, "split_seed"),
     ("tgv", HONOURED, "no_progress_bar log_interval log_format cache_dir"),

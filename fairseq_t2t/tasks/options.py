@@ -53,6 +53,7 @@ class TaskOptions:
     no_rerank: bool = same_option(Search, "no_rerank")
     consensus: Optional[int] = same_option(Search, "consensus", default=None)
     steer: Optional[float] = same_option(Search, "steer", default=None)
+    meaning: Optional[str] = same_option(Search, "meaning", default=None)
     first_finished: bool = same_option(Search, "first_finished")
     copy_unknown: bool = same_option(Search, "copy_unknown")
     collapse_repeats: bool = same_option(Search, "collapse_repeats")

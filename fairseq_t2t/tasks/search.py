@@ -8,7 +8,9 @@ from fairseq_t2t.options import check_options, option
 
 STORED_NUMBERS = ("beam", "lenpen", "no_repeat_ngram_size", "max_len_b")
 """fairseq's own flags whose defaults travel in the checkpoint. A task holds each as `search_NAME`."""
-STORED_OWN = ("no_rerank", "consensus", "first_finished", "copy_unknown", "collapse_repeats", "detokenise", "steer")
+STORED_OWN = (
+    "no_rerank", "consensus", "first_finished", "copy_unknown", "collapse_repeats", "detokenise", "steer", "meaning",
+)  # fmt: skip
 """Our flags that travel likewise. A task holds each under its own name."""
 
 
@@ -28,6 +30,11 @@ class Search:
         0, "of equally faithful texts, take the one most like this many samples", least=0, most=1000
     )
     steer: float = option(0.0, "how hard beam search is drawn to unstated values and from faults", least=0, most=100)
+    meaning: str = option(
+        "auto",
+        "check texts by meaning too, with a model that is downloaded; auto does so for a pretrained backbone",
+        choices=("auto", "on", "off"),
+    )
     first_finished: bool = option(False, "end beam search once --beam texts have finished, as fairseq's own does")
     copy_unknown: bool = option(False, "allow the unknown word, and replace it by the most attended source word")
     collapse_repeats: bool = option(False, "remove directly repeated runs of one to four tokens")

@@ -111,7 +111,7 @@ def test_check_judges_each_rows_text(jobs, tmp_path, source, column):
             row | {"text": "A reference.", "generated": row["text"], "facts_ok": "true", "fact_errors": ""}
             for row in rows
         ]
-    facts = ["--facts", str(getattr(jobs, source))] if source else []
+    facts = ["--facts", str(getattr(jobs, source))] if source else ["--meaning", "off"]
     assert (
         main(["check", str(write_csv(tmp_path / "in.csv", rows)), *facts, "--output", str(tmp_path / "out.csv")]) == 0
     )

@@ -33,7 +33,8 @@ class Answered:
 
     @property
     def report(self) -> FactReport:
-        return FactReport(() if self.findings else ("answer",), self.findings)
+        is_judged = all(finding.kind != "unchecked" for finding in self.findings)
+        return FactReport(() if self.findings else ("answer",), self.findings, self.confidence if is_judged else None)
 
 
 class _Window(NamedTuple):

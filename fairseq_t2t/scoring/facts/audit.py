@@ -170,8 +170,8 @@ class Audit:
         known = self.known
         if known.columns.filled:
             self.findings += [Finding("unchecked", NEW_COLUMN, f) for f in self.facts if f not in known.columns.filled]
-        if weakness := _weakness(known, self.facts):
-            self.findings.append(Finding("unchecked", weakness))
+        if reason := weakness(known, self.facts):
+            self.findings.append(Finding("unchecked", reason))
             return
         new = known.phrasing.find_new(self.outline)
         if len(new) > known.phrasing.allowance:
@@ -181,7 +181,7 @@ class Audit:
                 self.findings.append(Finding("unchecked", "training showed too little of how this is stated", field))
 
 
-def _weakness(known: Knowledge, fields: Iterable[str]) -> str:
+def weakness(known: Knowledge, fields: Iterable[str]) -> str:
     """Why the check has too little to go by for any text of a row with these fields, if it has."""
     if not known.texts:
         return "this model's check is of format 1, which cannot tell whose a value is; train the model again"

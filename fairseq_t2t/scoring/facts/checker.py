@@ -13,7 +13,7 @@ from fairseq_t2t.records.layouts import OBJECT, SUBJECT
 from fairseq_t2t.records.record import Fields, Record
 from fairseq_t2t.records.triples import has_triples
 from fairseq_t2t.scoring.facts import learning
-from fairseq_t2t.scoring.facts.audit import Audit
+from fairseq_t2t.scoring.facts.audit import Audit, weakness
 from fairseq_t2t.scoring.facts.blanks import blanked
 from fairseq_t2t.scoring.facts.claims import Claims
 from fairseq_t2t.scoring.facts.graph_audit import GraphAudit
@@ -21,12 +21,15 @@ from fairseq_t2t.scoring.facts.knowledge import Knowledge
 from fairseq_t2t.scoring.facts.languages import language
 from fairseq_t2t.scoring.facts.lexicon import Lexicon, StoredLexicon
 from fairseq_t2t.scoring.facts.pairs import MAX_TEXT_WORDS, as_pairs, is_too_long
+from fairseq_t2t.scoring.facts.presence import Presence
 from fairseq_t2t.scoring.facts.regression import readable
 from fairseq_t2t.scoring.facts.report import FactReport, Finding
+from fairseq_t2t.scoring.facts.statements import statements
 from fairseq_t2t.scoring.facts.words import MARKS, split_words
 
 STATE_VERSION = 3
-_TOO_LONG = FactReport((), (Finding("unchecked", f"the text is longer than the limit of {MAX_TEXT_WORDS:,} words"),))
+_BY_WORDS = Finding("unchecked", "only the words of the values were looked for; --meaning on checks the rest")
+TOO_LONG = FactReport((), (Finding("unchecked", f"the text is longer than the limit of {MAX_TEXT_WORDS:,} words"),))
 
 
 class FactChecker:
@@ -52,9 +55,17 @@ class FactChecker:
         required = self.known.requirements.required
         return required.union(graph.required, (SUBJECT, OBJECT)) if graph.texts else required
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has learned nothing, as in a model for any columns. It then looks for every value."""
+        known = self.known
+        return not (known.texts or known.graph.texts or known.columns.filled or known.requirements.required)
+
     def check(self, fields: Fields, text: str) -> FactReport:
         if is_too_long(text):
-            return _TOO_LONG
+            return TOO_LONG
+        if self.is_blank:
+            return Presence(statements(self.renamed(fields)), text).report().with_findings(_BY_WORDS)
         if has_triples(fields):
             return GraphAudit(self.known, self.known.columns.renamed(fields), text).report()
         return self.audit(fields, text).report()
@@ -64,7 +75,22 @@ class FactChecker:
 
     def match(self, record: Record) -> Record:
         """The record under training's field names. One with a lost or misnamed column is refused."""
-        return self.known.columns.match(record, self.required) if self.known.columns.filled else record
+        columns = self.known.columns
+        if columns.filled:
+            return columns.match(record, self.required)
+        return replace(record, fields=self.renamed(record.fields)) if self.is_blank and columns.ignored else record
+
+    def renamed(self, fields: Fields) -> Fields:
+        """Under training's names, and without those that are ignored."""
+        return (
+            replace(self.known.columns, grouped=True).renamed(fields)
+            if self.is_blank
+            else self.known.columns.renamed(fields)
+        )
+
+    def is_seasoned(self, fields: Fields) -> bool:
+        """Whether it learned enough to vouch for texts of such a record."""
+        return not weakness(self.known, [name for name, _ in self.known.columns.renamed(fields)])
 
     def ignoring(self, names: Iterable[str]) -> "FactChecker":
         """A checker that passes over these fields."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LONGEST = 512  # subwords in a pair of texts
+_SHORT = ("is", "in", "of", "on", "by", "to", "at", "id")
 FOREIGN = Finding("unchecked", "the check by meaning knows only English")
 
 
@@ -55,7 +56,16 @@ class Judge:
 
     def understands(self, text: str, given: Collection[str] = ()) -> bool:
         """Whether the text is in English, apart from the words that it was `given`."""
-        return is_english(text, given, lambda word: any(self.tokeniser.token_to_id(sign + word) for sign in "▁Ġ"))
+        return is_english(text, given, self._is_word)
+
+    def split(self, name: str) -> str:
+        """`family friendly` for `familyfriendly`, if its subwords are all words."""
+        parts = [own.lstrip("▁Ġ") for own in self.tokeniser.encode(name, add_special_tokens=False).tokens]
+        are_words = all(self._is_word(part) and (len(part) > 2 or part in _SHORT) for part in parts)
+        return " ".join(parts) if are_words and name.isalpha() and name.isascii() else name
+
+    def _is_word(self, word: str) -> bool:
+        return any(self.tokeniser.token_to_id(sign + word) for sign in "▁Ġ")
 
 
 @cache

@@ -3,19 +3,31 @@
 from pathlib import Path
 
 from fairseq_t2t.bundle.files import open_model_file
+from fairseq_t2t.bundle.manifest import Manifest
 from fairseq_t2t.records.corpus import find_split
 from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.records.schemas import detect_schema
 from fairseq_t2t.scoring.facts.checker import FactChecker
 
 MODEL_SUFFIXES = (".pt", ".safetensors")
+_FEWEST_SUBWORDS = 10_000  # A backbone with fewer is a toy, which has learned no language.
+
+
+def checks_meaning(manifest: Manifest, choice: str = "") -> bool:
+    """Whether a model's texts are checked by meaning. `choice` is `--meaning`, if that was given."""
+    choice = choice or str(manifest.search.get("meaning", "auto"))
+    subwords = manifest.backbone.config.get("vocab_size") if manifest.backbone else None
+    return int(subwords or 0) >= _FEWEST_SUBWORDS if choice == "auto" else choice == "on"
+
+
+def model_manifest(path: Path) -> Manifest | None:
+    return open_model_file(path).manifest if path.suffix.lower() in MODEL_SUFFIXES else None
 
 
 def load_checker(path: str | Path, target_field: str | None = None, encoding: str = "utf-8") -> FactChecker:
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
     path = Path(path)
-    if path.suffix.lower() in MODEL_SUFFIXES:
-        manifest = open_model_file(path).manifest
+    if manifest := model_manifest(path):
         checker = FactChecker.from_state(manifest.facts)
         checker.target_field = str(manifest.options.get("target_field", "")) or None
         return checker.ignoring(listed_names(str(manifest.options.get("ignore_fields", ""))))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 Verdict = Literal["true", "false", "unchecked"]
@@ -35,6 +35,8 @@ class FactReport:
     stated: tuple[str, ...] = ()
     """The fields that the text gives rightly."""
     findings: tuple[Finding, ...] = ()
+    confidence: float | None = None
+    """From 0 to 1, for ranking texts, if the check by meaning has judged this one."""
 
     @classmethod
     def of_bad_row(cls, reason: str) -> "FactReport":
@@ -104,7 +106,7 @@ class FactReport:
         return f"{'is unchecked' if self.verdict == 'unchecked' else 'fails the fact check'} ({self.describe()})"
 
     def with_findings(self, *findings: Finding) -> "FactReport":
-        return FactReport(self.stated, self.findings + findings) if findings else self
+        return replace(self, findings=self.findings + findings) if findings else self
 
     def as_dict(self) -> dict[str, object]:
         lists = ("stated", "missing", "wrong", "added", "repeated", "unsourced", "doubtful")
