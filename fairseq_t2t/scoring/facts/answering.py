@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import nlargest
+from itertools import product
 from typing import NamedTuple
-
-import numpy as np
 
 from fairseq_t2t.scoring.facts.judges import ANSWERING, FOREIGN, LONGEST, Judge, open_judge
 from fairseq_t2t.scoring.facts.languages import language
@@ -80,14 +80,14 @@ def _windows(judge: Judge, context: str, question: str) -> list[_Window] | Findi
     return [_Window(judge.tokeniser.post_process(asked, part).ids, part.offsets) for part in parts]
 
 
-def _spans(window: _Window, table: np.ndarray) -> dict[Span | None, float]:
+def _spans(window: _Window, table: list[list[float]]) -> dict[Span | None, float]:
     """The likeliest answers' characters, with their probabilities. None is for no answer."""
     inside = table[-1 - len(window.offsets) : -1]
-    starts, ends = np.argsort(-inside, 0)[:_ENDS].T
-    found: dict[Span | None, float] = {None: float(table[0, 0] * table[0, 1])}
-    for start, end in ((start, end) for start in starts for end in ends if start <= end):
+    starts, ends = (nlargest(_ENDS, range(len(inside)), key=side.__getitem__) for side in zip(*inside, strict=True))
+    found: dict[Span | None, float] = {None: table[0][0] * table[0][1]}
+    for start, end in (pair for pair in product(starts, ends) if pair[0] <= pair[1]):
         span = window.offsets[start][0], window.offsets[end][1]
-        found[span] = found.get(span, 0.0) + float(inside[start, 0] * inside[end, 1])
+        found[span] = found.get(span, 0.0) + inside[start][0] * inside[end][1]
     return found
 
 

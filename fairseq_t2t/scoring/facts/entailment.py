@@ -30,7 +30,7 @@ def weigh(judge: Judge, pairs: Iterable[Pair]) -> dict[Pair, Odds]:
         if len(memory) > _REMEMBERED:
             memory.clear()
         for pair, row in zip(ids, judge.network.probabilities(list(ids.values())), strict=True):
-            found[pair] = memory[pair] = Odds(*row[labels].tolist())
+            found[pair] = memory[pair] = Odds(*map(row.__getitem__, labels))
     return found
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
 
-import numpy as np
 import torch
 
 from fairseq_t2t.bundle.backbones import CONFIG
@@ -26,7 +25,7 @@ class Network:
         self._encoder = _KINDS[self.config["model_type"]](self.config, BackboneWeights(folder), path)
         self._most, self._lock = _BATCH_IDS[place.type], Lock()
 
-    def probabilities(self, sequences: Sequence[Sequence[int]]) -> list[np.ndarray]:
+    def probabilities(self, sequences: Sequence[Sequence[int]]) -> list[list]:
         """For each sequence, of each label; or that the answer starts and ends at each id, as [ids, 2]."""
         batches: list[list[int]] = []
         room = 0
@@ -39,4 +38,4 @@ class Network:
         with self._lock:
             for rows in batches:
                 found.update(zip(rows, self._encoder([sequences[row] for row in rows]), strict=True))
-        return [found[row].softmax(0).numpy() for row in range(len(sequences))]
+        return [found[row].softmax(0).tolist() for row in range(len(sequences))]
