@@ -29,14 +29,20 @@ class JudgedGenerator(Generator):
 
     def generate(self, examples: Sequence[Example], numbers: Sequence[int]) -> list[list[Text]]:
         found = super().generate(examples, numbers)
-        judged = self._judged(examples, [texts[: self.nbest] for texts in found])
         if not self.picks:
-            return judged
+            return found
+        judged = self._judged(examples, [texts[: self.nbest] for texts in found])
         for turn in range(self.nbest, self.search.nbest):
             wanting = [not any(self.check(e, text).ok for text in own) for e, own in zip(examples, judged, strict=True)]
             more = [texts[turn : turn + 1] * wants for texts, wants in zip(found, wanting, strict=True)]
             judged = [old + new for old, new in zip(judged, self._judged(examples, more), strict=True)]
         return [sorted(texts, key=_rank)[: self.nbest] for texts in judged]
+
+    def check(self, example: Example, text: Text) -> FactReport:
+        """Plain search asks for no verdict, so there a text is judged only when its caller does."""
+        if text.facts or self.picks:
+            return super().check(example, text)
+        return self._with_limits(example, text, self.meaning.check(example.whole_record, text.text))
 
     def score_references(self, examples: Sequence[Example]) -> list[list[Text]]:
         return self._judged(examples, super().score_references(examples))
@@ -52,7 +58,7 @@ class JudgedGenerator(Generator):
     def _with_limits(self, example: Example, text: Text, report: FactReport) -> FactReport:
         """With what search adds to the check's findings: that the text was cut, or its record shortened."""
         own = self.checker.check(example.whole_record, text.text).findings
-        return report.with_findings(*self.check(example, text).findings[len(own) :])
+        return report.with_findings(*super().check(example, text).findings[len(own) :])
 
 
 def _rank(text: Text) -> tuple[int, int]:
