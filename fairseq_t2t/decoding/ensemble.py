@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from fairseq_t2t.decoding.branching import shares_sources
 from fairseq_t2t.networks.base import Stepper
 
 
 class Ensemble:
     def __init__(self, members: Sequence[Stepper]) -> None:
-        self.members = members
+        self.members, self.shares_sources = members, all(map(shares_sources, members))
 
     def step(self, previous: Tensor) -> Tensor:
         return mean_probability([member.step(previous) for member in self.members])

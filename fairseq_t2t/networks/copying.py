@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from fairseq_t2t.bundle.vocabulary import BOS, PAD, Vocabulary
 from fairseq_t2t.codecs.base import Batch, Source
 from fairseq_t2t.codecs.words import WordBatch, WordSource
-from fairseq_t2t.networks.base import Network, Traced, flat_parents
+from fairseq_t2t.networks.base import Network, Stepper, Traced, flat_parents
 from fairseq_t2t.networks.embedder import Embedding, SourceEmbedder
 from fairseq_t2t.networks.head import CopyHead, Decoded
 
@@ -68,8 +68,11 @@ class CopyNetwork(Network):
         attention = decoded.attention[:, :, 0].transpose(0, 1).exp() * (batch["target"] != PAD)[..., None]
         return Traced(log_probs, attention, attention * F.sigmoid(-decoded.gate).transpose(0, 1))
 
-    def stepper(self, source: Source, width: int) -> "CopyStepper":
-        return CopyStepper(self, *self.start(cast(WordSource, source)), width)
+    def stepper(self, source: Source, width: int) -> Stepper:
+        return self.stepper_from(*self.start(cast(WordSource, source)), width)
+
+    def stepper_from(self, memory: Memory, state: State, width: int) -> Stepper:
+        return CopyStepper(self, memory, state, width)
 
     def _forced(self, batch: WordBatch) -> tuple[Tensor, Decoded]:
         gold, copy_from = batch["target"].t()[..., None], batch["copy_from"].t()[..., None]

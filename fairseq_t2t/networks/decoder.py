@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from fairseq_t2t.codecs.words import WordSource
-from fairseq_t2t.networks.attention import AdditiveAttention
+from fairseq_t2t.networks.attention import AdditiveAttention, Attending
 from fairseq_t2t.networks.cells import Cell, CellState
 from fairseq_t2t.networks.copying import Decoder, Memory, State
 from fairseq_t2t.networks.embedder import Embedding
@@ -15,7 +16,7 @@ from fairseq_t2t.networks.fast import Dropout, Linear, lowered, remembered, toge
 from fairseq_t2t.networks.head import Decoded
 from fairseq_t2t.networks.pointer import Continuation, padding_mask
 
-_LARGEST_TABLE = 1 << 23  # numbers, in the projections of all words that generation keeps
+LARGEST_TABLE = 1 << 23  # numbers, in the projections of all words that generation keeps
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,9 @@ class RecurrentDecoder(Decoder):
         drives, word_gates = self._project_words(words)
         layers: list[CellState] = [tuple(state[name] for name in names) for names in self.state_names]
         context, coverage, attention = state["context"], state["coverage"], state["attention"]
+        fused = type(self.attention) is AdditiveAttention and words.size(2) == 1
+        source = memory["keys"], memory["states"]
+        attend = Attending(self.attention, *source) if fused else partial(self.attention.attend, *source)
         steps = []
         for drive, match in zip(drives.unbind(), matches.unbind(), strict=True):
             before = layers[-1]
@@ -93,10 +97,7 @@ class RecurrentDecoder(Decoder):
             if self.continuation is not None:
                 pending = self.continuation.next_positions(attention, match, memory)
                 bias = torch.addcmul(bias, pending, memory["pull"])
-            scores = self.attention(query, memory["keys"], coverage) + bias
-            attention = scores.softmax(-1)
-            context = torch.bmm(lowered(attention), memory["states"])
-            coverage = coverage + attention
+            scores, attention, context, coverage = attend(query, coverage, bias)
             steps.append((layers[-1][0], context, scores, pending))
 
         outputs, contexts, all_scores, all_pending = zip(*steps, strict=True)
@@ -117,7 +118,7 @@ class RecurrentDecoder(Decoder):
             embedded = self.dropout(lowered(embedded))
             return self.word_input(embedded), self.word_gate(embedded).float()
 
-        small = self.words.num_embeddings * self.word_input.out_features <= _LARGEST_TABLE
+        small = self.words.num_embeddings * self.word_input.out_features <= LARGEST_TABLE
         tables = remembered(self, lambda: project(self.words.weight)) if small else None
         if tables is None:
             distinct, words = words.unique(return_inverse=True)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -37,6 +38,10 @@ class FastPath:
         self.device, self.dtype = device, dtype
         self.prepared: dict[nn.Module, _Prepared] = {}
         self.remembered: dict[nn.Module, Any] = {}
+
+    def prepare(self, layer: nn.Linear) -> "_Prepared":
+        self.prepared[layer] = _Prepared(layer, self.dtype)
+        return self.prepared[layer]
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -69,12 +74,15 @@ class Linear(nn.Linear):
         path = _active.get()
         if path is None:
             return super().forward(x)
-        prepared = path.prepared.get(self)
-        if prepared is None:
-            prepared = path.prepared[self] = _Prepared(self, path.dtype)
+        prepared = path.prepared.get(self) or path.prepare(self)
         if x.dtype != path.dtype:
             x = x.to(path.dtype)
         return prepared.product(x) if prepared.link is None else _Product.apply(x, prepared.link, prepared.product)
+
+    def prepared(self) -> Callable[[Tensor], Tensor]:
+        """The bare product, for lowered inputs and no gradients."""
+        path = _active.get()
+        return self if path is None else (path.prepared.get(self) or path.prepare(self)).product
 
 
 def together(x: Tensor, first: Linear, second: Linear) -> tuple[Tensor, ...]:
@@ -110,14 +118,17 @@ class _Multiplier:
 
     def input_grad(self, grad: Tensor) -> Tensor:
         if not self.onednn or grad.dtype != torch.float32:  # Only float32 gains enough to pay for transposing.
-            return grad @ self.weight
+            return (grad.flatten(0, -2) @ self.weight).view(*grad.shape[:-1], -1)
         self.transposed = self.transposed or _Multiplier(self.weight.t().contiguous(), None)
         return self.transposed(grad)
 
     def parameter_grads(self) -> tuple[Tensor, Tensor | None]:
         x, grad = _rows(self.inputs), _rows(self.grads)
         self.inputs, self.grads = [], []
-        return grad.t() @ x, None if self.bias is None else grad.sum(0)
+        bias_grad = None if self.bias is None else grad.sum(0)
+        if self.onednn and grad.dtype == torch.float32:  # torch's own float32 product has half the rate on AMD.
+            return _packed_linear(grad.t().contiguous(), x.t(), None, "none", [], ""), bias_grad
+        return grad.t() @ x, bias_grad
 
 
 class _Prepared:
@@ -172,9 +183,12 @@ class Dropout(nn.Dropout):
             return x
         if not x.is_cpu:
             return super().forward(x)
-        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
-        keep = draws[: x.numel()].view(x.shape) >= round(self.p * 2**16) - 2**15
-        return x * keep.to(x.dtype).mul_(1 / (1 - self.p))
+        bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(x.numel() // 4 + 1)  # four times torch's rate
+        keep = torch.from_numpy(bits.view(np.int16)[: x.numel()]).ge_(round(self.p * 2**16) - 2**15).view(x.shape)
+        scale = x.new_full((), 1 / (1 - self.p))
+        if x.element_size() == 2:  # One or zero times the scale's bits needs no conversion.
+            return x * keep.mul_(scale.view(torch.int16)).view(x.dtype)
+        return x * keep.to(x.dtype).mul_(scale)
 
 
 class _PickedLogSoftmax(torch.autograd.Function):

@@ -62,13 +62,20 @@ class CopyHead(nn.Module):
 
     def log_probs(self, decoded: Decoded, copy_ids: Tensor, width: int) -> Tensor:
         """The last step's distribution [B, K, width], where `width` is at least `outputs + S`."""
-        gate, attention = decoded.gate[-1].unsqueeze(-1), decoded.attention[-1]
-        generated = self.output(decoded.hidden[-1]).log_softmax(-1, dtype=torch.float32)
+        gate, attention = decoded.gate[-1].unsqueeze(-1), decoded.attention[-1].exp()
         ids = copy_ids.unsqueeze(1).expand_as(attention)
-        table = generated.new_empty(*ids.shape[:2], width)
+        return self.mixture(self.output(decoded.hidden[-1]), attention, gate, ids, width)
+
+    def mixture(self, logits: Tensor, attention: Tensor, gate: Tensor, ids: Tensor, width: int) -> Tensor:
+        """Log P [..., width], from the probabilities and ids of the source's words [..., S] and the gate [..., 1]."""
+        table = attention.new_empty(*ids.shape[:-1], width)
         # The table first serves to add up the attention on each repeated word.
-        copied = table.scatter_(-1, ids, 0.0).scatter_add_(-1, ids, attention.exp()).gather(-1, ids).log_()
+        copied = table.scatter_(-1, ids, 0.0).scatter_add_(-1, ids, attention).gather(-1, ids).log_()
         words, extension = table.split_with_sizes([self.outputs, width - self.outputs], -1)
-        torch.add(generated, F.logsigmoid(gate), out=words)
-        extension.fill_(-torch.inf)
-        return table.scatter_(-1, ids, torch.logaddexp(table.gather(-1, ids), copied.add_(F.logsigmoid(-gate))))
+        words.copy_(logits)
+        extension.fill_(-math.inf)
+        torch.log_softmax(table, -1, out=table)
+        # (1 - p_gen) / p_gen = exp(-gate)
+        return table.scatter_(-1, ids, torch.logaddexp(table.gather(-1, ids), copied.sub_(gate))).add_(
+            F.logsigmoid(gate)
+        )

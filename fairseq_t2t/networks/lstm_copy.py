@@ -13,6 +13,7 @@ from fairseq_t2t.networks.copying import CopyNetwork
 from fairseq_t2t.networks.decoder import RecurrentDecoder, Wiring
 from fairseq_t2t.networks.embedder import Embedding, SourceEmbedder
 from fairseq_t2t.networks.encoder import GRULayer, LSTMLayer, RecurrentEncoder
+from fairseq_t2t.networks.stepping import RecurrentNetwork
 from fairseq_t2t.options import option, same_option
 from fairseq_t2t.tasks.examples import Feature
 
@@ -74,7 +75,7 @@ class LstmCopy(CopyArchitecture[LstmOptions]):
                 continuation=cfg.continuation == "on",
             ),
         )
-        return CopyNetwork(vocabulary, embedder, encoder, decoder)
+        return RecurrentNetwork(vocabulary, embedder, encoder, decoder)
 
 
 def _preset(embed: int, hidden: int, lr: float = 0.001, **defaults: object) -> type[LstmCopy]:
