@@ -11,7 +11,7 @@ from fairseq_t2t.bundle.vocabulary import SPECIALS, UNK
 from fairseq_t2t.codecs.base import Codec, by_length, placed
 from fairseq_t2t.decoding.ensemble import Ensemble, mean_probability
 from fairseq_t2t.decoding.finishing import finished
-from fairseq_t2t.decoding.reranking import Faults, by_facts, consensus
+from fairseq_t2t.decoding.reranking import Candidates, agreement
 from fairseq_t2t.decoding.search import BLOCK, Hypothesis, beam_search, greedy, normalised, sample
 from fairseq_t2t.decoding.steering import Steered, overused
 from fairseq_t2t.decoding.texts import Text, Trace, as_targets, by_token
@@ -67,31 +67,29 @@ class Generator:
 
     def _reranked(self, examples: Sequence[Example], numbers: Sequence[int]) -> list[list[Text]]:
         """Prefer texts with fewer faults, and among the best of those, the consensus of the model's samples."""
-        search = self.search
-        ranked = self._search_for_facts(examples, search.beam if search.consensus else search.nbest)
-        found = [[text for _, text in pairs] for pairs in ranked]
-        equals = [[text for faults, text in pairs[: search.beam] if faults == pairs[0][0]] for pairs in ranked]
-        rows = [i for i, texts in enumerate(equals) if search.consensus and len(texts) > 1]
+        search, found = self.search, self._search_for_facts(examples)
+        rows = [i for i, own in enumerate(found) if search.consensus and len(own.rivals()) > 1]
         drawing = replace(search, sampling=True, nbest=search.consensus or 1, seed=0, no_repeat_ngram_size=0)
-        for i, samples in zip(
-            rows, self._search([examples[i] for i in rows], [numbers[i] for i in rows], drawing), strict=True
-        ):
-            found[i].insert(0, found[i].pop(found[i].index(consensus(equals[i], samples))))
-        return [texts[: search.nbest] for texts in found]
+        favourites = {}
+        for batch in self._batches([examples[i] for i in rows], drawing.nbest):
+            chosen = [rows[i] for i in batch]
+            drawn = self._search([examples[i] for i in chosen], [numbers[i] for i in chosen], drawing, spelled=False)
+            rivals = [found[i].rivals() for i in chosen]
+            gains = agreement(*([[text.tokens for text in own] for own in texts] for texts in (rivals, drawn)))
+            for i, texts, own in zip(chosen, rivals, gains, strict=True):
+                favourites[i] = found[i].favourite({t.text: g for t, g in zip(texts, own, strict=True)}, search.beam)
+        return [own.ranked(search.nbest, favourites.get(i)) for i, own in enumerate(found)]
 
-    def _search_for_facts(self, examples: Sequence[Example], enough: int) -> list[list[tuple[Faults, Text]]]:
+    def _search_for_facts(self, examples: Sequence[Example]) -> list[Candidates]:
         """Search, and search again more widely where every text has a fault."""
-        ranked: list[list[tuple[Faults, Text]]] = [[] for _ in examples]
+        found = [Candidates(partial(self.check, example), partial(self._warnings, example)) for example in examples]
         rows = list(range(len(examples)))
         for beam in sorted({self.search.beam, max(self.search.beam, min(_WIDER * self.search.beam, _WIDEST))}):
-            found = self._search([examples[i] for i in rows], (), replace(self.search, beam=beam))
-            for i, texts in zip(rows, found, strict=True):
-                texts += [text for _, text in ranked[i]]
-                ranked[i] = by_facts(
-                    partial(self.check, examples[i]), partial(self._warnings, examples[i]), texts, enough
-                )
-            rows = [i for i in rows if any(ranked[i][0][0])]
-        return ranked
+            searched = self._search([examples[i] for i in rows], (), replace(self.search, beam=beam))
+            for i, texts in zip(rows, searched, strict=True):
+                found[i].add(texts)
+            rows = [i for i in rows if any(found[i].fewest())]
+        return found
 
     def _warnings(self, example: Example, text: Text, report: FactReport) -> int:
         """For a new property, a backbone's own wording is better than a familiar one: `married to`, not `spouse is`."""
@@ -99,7 +97,10 @@ class Generator:
         return (0 if is_free else report.warnings) + (overused(example.record, text.text) if self.search.steer else 0)
 
     @torch.inference_mode()
-    def _search(self, examples: Sequence[Example], numbers: Sequence[int], search: Search) -> list[list[Text]]:
+    def _search(
+        self, examples: Sequence[Example], numbers: Sequence[int], search: Search, spelled: bool = True
+    ) -> list[list[Text]]:
+        """Texts that are not `spelled` have only their tokens."""
         results: dict[int, list[Text]] = {}
         for rows in self._batches(examples, search.nbest if search.sampling else search.beam):
             found, limits = self._batch(
@@ -109,9 +110,8 @@ class Generator:
                 results[i] = []
                 for hypothesis in hypotheses if search.sampling or not search.no_rerank else hypotheses[: search.nbest]:
                     tokens, cut = self.codec.decode(hypothesis.tokens, examples[i]), len(hypothesis.tokens) >= limit
-                    results[i].append(
-                        Text(examples[i].text(tokens), tokens, hypothesis.log_probs, hypothesis.score, cut)
-                    )
+                    text = examples[i].text(tokens) if spelled else ""
+                    results[i].append(Text(text, tokens, hypothesis.log_probs, hypothesis.score, cut))
         found_texts = [results[i] for i in range(len(examples))]
         if search.copy_unknown or search.collapse_repeats:
             return self._tidied(examples, found_texts)

@@ -1,62 +1,95 @@
 """Choosing among finished texts: first by their facts, then by what the model's own samples agree on."""
 
-import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import chain, islice
+
+import numpy as np
 
 from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.scoring.facts import FactReport
 
 Faults = tuple[int, int]
 """A text's fact errors, and then its warnings."""
+Tokens = list[str]
 
-_ORDERS = range(1, 5)
-
-
-def by_facts(
-    check: Callable[[Text], FactReport], warnings: Callable[[Text, FactReport], int], texts: Sequence[Text], enough: int
-) -> list[tuple[Faults, Text]]:
-    """Distinct texts, by faults and then by score. Checking stops once `enough` have none."""
-    checked: dict[str, tuple[Faults, Text]] = {}
-    clean = 0
-    for text in sorted(texts, key=lambda text: -text.score):
-        if text.text not in checked and clean < enough:
-            report = check(text)
-            faults = report.errors, warnings(text, report)
-            checked[text.text] = faults, replace(text, facts=report)
-            clean += not any(faults)
-    return sorted(checked.values(), key=lambda pair: pair[0])
+_ORDERS = 4
 
 
-def consensus(texts: Sequence[Text], samples: Sequence[Text]) -> Text:
-    """The text with the highest expected n-gram precision against the samples: minimum Bayes risk, for BLEU.
+class Candidates:
+    """A record's distinct texts, best score first. Checking costs more than search, so it waits until it is needed."""
 
-    The likeliest text is one exact wording. This is the one whose phrases the most wordings share.
+    def __init__(self, check: Callable[[Text], FactReport], warnings: Callable[[Text, FactReport], int]) -> None:
+        self.check, self.warnings = check, warnings
+        self.texts: list[Text] = []
+        self._checked: dict[str, tuple[Faults, FactReport]] = {}
+
+    def add(self, texts: Sequence[Text]) -> None:
+        distinct: dict[str, Text] = {}
+        for text in sorted([*texts, *self.texts], key=lambda text: -text.score):
+            distinct.setdefault(text.text, text)
+        self.texts = list(distinct.values())
+
+    def faults(self, text: Text) -> Faults:
+        if text.text not in self._checked:
+            report = self.check(text)
+            self._checked[text.text] = (report.errors, self.warnings(text, report)), report
+        return self._checked[text.text][0]
+
+    def fewest(self) -> Faults:
+        return self.faults(self._best(1)[0])
+
+    def rivals(self) -> list[Text]:
+        """Those that are not known to have more than the fewest faults."""
+        fewest = self.fewest()
+        return [text for text in self.texts if text.text not in self._checked or self.faults(text) == fewest]
+
+    def favourite(self, gains: dict[str, float], among: int) -> Text:
+        """Of the first `among` rivals, the one with the most gain. One that proves worse makes room for the next."""
+        while self.faults(text := max(self.rivals()[:among], key=lambda text: gains[text.text])) != self.fewest():
+            pass
+        return text
+
+    def ranked(self, count: int, first: Text | None = None) -> list[Text]:
+        """By faults and then by score, each with its report."""
+        texts = [*filter(None, [first]), *(text for text in self._best(count) if text is not first)]
+        return [replace(text, facts=self._checked[text.text][1]) for text in texts[:count]]
+
+    def _best(self, count: int) -> list[Text]:
+        clean = list(islice((text for text in self.texts if not any(self.faults(text))), count))
+        return clean if len(clean) == count else sorted(self.texts, key=self.faults)[:count]
+
+
+def agreement(texts: Sequence[Sequence[Tokens]], samples: Sequence[Sequence[Tokens]]) -> list[list[float]]:
+    """For each record's texts, the expected n-gram precision against its samples: minimum Bayes risk, for BLEU.
+
+    The likeliest text is one exact wording. The one with the most agreement has the phrases that most wordings share.
     """
-    expected: Counter[tuple[Any, ...]] = Counter()
-    for sample in samples:
-        for grams in _ngrams(sample.tokens):
-            expected.update(grams)
+    groups = [*texts, *samples]
+    every, judged = list(chain(*groups)), sum(map(len, texts))
+    tokens, lengths = list(chain.from_iterable(every)), np.array(list(map(len, every)), int)
+    lowered: dict[str, int] = {}
+    numbers = {token: lowered.setdefault(token.lower(), len(lowered)) for token in set(tokens)}
+    words = np.fromiter(map(numbers.__getitem__, tokens), int, len(tokens))
+    owners = np.repeat(np.arange(len(every)), lengths)
+    places, ends = np.arange(len(tokens)), lengths.cumsum()[owners]
+    grams = np.repeat(np.tile(np.arange(len(texts)), 2), list(map(len, groups)))[owners]  # Each begins as its record.
+    gains = np.zeros(judged)
+    for order in range(_ORDERS):
+        fits = places + order < ends[places]
+        keys = grams[fits] * len(lowered) + words[places[fits] + order]
+        by_key = keys.argsort(kind="stable")
+        places, grams = places[fits][by_key], _run_starts(keys[by_key])
+        # A text's nth use of an n-gram has a number of its own, so that a repeat matches only a repeat.
+        own = owners[places]
+        uses = grams + np.arange(len(grams)) - np.maximum(grams, _run_starts(own))
+        expected = np.bincount(uses[own >= judged], minlength=len(uses))
+        matches = np.bincount(own, expected[uses], len(every))[:judged]
+        gains += np.log((matches + 1e-3) / np.maximum(1, lengths[:judged] - order))
+    flat = iter(gains.tolist())
+    return [list(islice(flat, len(own))) for own in texts]
 
-    def gain(text: Text) -> float:
-        precisions = [
-            (sum(map(expected.__getitem__, grams)) + 1e-3) / max(1, len(grams)) for grams in _ngrams(text.tokens)
-        ]
-        return sum(map(math.log, precisions))
 
-    return max(texts, key=gain)
-
-
-def _ngrams(tokens: list[str]) -> list[set[tuple[Any, ...]]]:
-    """For each order, the n-grams. A repeat is marked as one, so that it matches only a repeat."""
-    words = [token.lower() for token in tokens]
-    orders = []
-    for order in _ORDERS:
-        every = list(zip(*(words[i:] for i in range(order)), strict=False))
-        grams: set[tuple[Any, ...]] = set(every)
-        if len(grams) < len(every):
-            grams.update((*gram, n) for gram, count in Counter(every).items() if count > 1 for n in range(1, count))
-        orders.append(grams)
-    return orders
+def _run_starts(values: np.ndarray) -> np.ndarray:
+    """For each value, where its run of equal values begins."""
+    return np.maximum.accumulate(np.arange(len(values)) * (np.diff(values, prepend=-1) != 0))
