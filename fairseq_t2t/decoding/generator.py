@@ -26,6 +26,7 @@ from fairseq_t2t.tasks.search import Search
 _MOST_HYPOTHESES = 512  # in a batch
 _WIDER = 4  # times the beam, in the second try for a text without faults
 _WIDEST = 100
+_AMPLE = 16  # samples. Fewer are drawn from a sharper distribution, which makes up for their noise.
 _MOST_CELLS = 16_384  # hypotheses times source tokens in a batch
 _MOST_LOGITS = 1 << 21  # hypotheses times words in a batch on a CPU
 _MOST_FOR_BACKBONE = 256  # hypotheses in a batch on a CPU. Its many weights cost more to read than its logits.
@@ -70,6 +71,7 @@ class Generator:
         search, found = self.search, self._search_for_facts(examples)
         rows = [i for i, own in enumerate(found) if search.consensus and len(own.rivals()) > 1]
         drawing = replace(search, sampling=True, nbest=search.consensus or 1, seed=0, no_repeat_ngram_size=0)
+        drawing = replace(drawing, temperature=search.temperature * min(1, drawing.nbest / _AMPLE) ** 0.4)
         favourites = {}
         for batch in self._batches([examples[i] for i in rows], drawing.nbest):
             chosen = [rows[i] for i in batch]

@@ -52,7 +52,7 @@ class _Beams:
         search, ids, length = self.search, self.ids, self.length
         table = self.stepper.step(self.tensor(self.last))
         if search.temperature != 1:
-            table = (table / search.temperature).log_softmax(-1)
+            torch.log_softmax(table.div_(search.temperature), -1, out=table)
         early, banning = length < search.min_len, 0 < search.no_repeat_ngram_size <= length
         may_stick = length >= self._shortest_limit or (early and banning)
         ends = table[..., ids.end].clone() if may_stick else None

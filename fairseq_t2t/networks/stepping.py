@@ -1,7 +1,7 @@
 """Search's steps through a recurrent decoder of one layer. Shapes: B sources of S tokens, N hypotheses in all.
 
-It is `RecurrentDecoder.forward` rearranged. Whatever reads the cell's output is one product. Whatever reads the context
-is linear in it, so it is applied once to the source's states, and attention mixes the results.
+It is `RecurrentDecoder.forward` rearranged. Whatever reads the context is linear in it, so it is applied once to the
+source's states, and attention mixes the results. That spares a third of a step's arithmetic.
 """
 
 import torch
@@ -28,30 +28,30 @@ class RecurrentNetwork(CopyNetwork):
 
 
 class _Products:
-    """The decoder's weights, regrouped by what they read. The outputs begin [cell; readout; gate]."""
+    """The decoder's weights, regrouped by what they read."""
 
     def __init__(self, network: RecurrentNetwork) -> None:
-        decoder, output = network.decoder, network.head.output
+        decoder = network.decoder
         from_input, input_bias, from_hidden, hidden_bias = decoder.cells[0].weights()
         size, from_word, from_context = from_hidden.size(1), decoder.word_input.weight, from_input
         if (merged := decoder.context_input) is not None:
             from_word, from_context = from_input @ from_word, from_input @ merged.weight
             input_bias = input_bias + from_input @ merged.bias
         heads, query = torch.cat([decoder.readout.weight, decoder.gate.weight]), decoder.attention.query.weight
-        bias = torch.cat([hidden_bias, decoder.readout.bias, decoder.gate.bias, query.new_zeros(len(query))])
-        self.sizes = [len(from_hidden), len(heads) - 1, 1, len(query)]
-        self.of_output = _product(torch.cat([from_hidden, heads[:, :size], query[:, :size]]), bias)
+        self.sizes = [len(heads) - 1, 1, len(query)]  # readout, gate, query
+        self.of_output = _product(torch.cat([heads[:, :size], query[:, :size]]))
         self.of_cell = _product(query[:, size:]) if query.size(1) > size else None
-        self.of_source = _product(torch.cat([from_context, heads[:, size:]]))
-        self.of_readout = output.prepared()
-        self.of_word, self.words = _product(from_word, input_bias), decoder.words.weight
+        self.of_context = _product(heads[:, size:], torch.cat([decoder.readout.bias, decoder.gate.bias]))
+        self.context_to_cell, self.output_to_cell = _product(from_context), _product(from_hidden, hidden_bias)
+        self.logits = network.head.output.prepared()
+        self.word_to_cell, self.words = _product(from_word, input_bias), decoder.words.weight
         self.word_gates = (self.words * decoder.word_gate.weight).sum(1, keepdim=True, dtype=torch.float32)
         small = len(self.words) * len(from_word) <= LARGEST_TABLE
-        self.table = self.of_word(lowered(self.words)) if small else None
+        self.table = self.word_to_cell(lowered(self.words)) if small else None
 
     def drives(self, words: Tensor) -> Tensor:
         if self.table is None:
-            return self.of_word(lowered(self.words.index_select(0, words)))
+            return self.word_to_cell(lowered(self.words.index_select(0, words)))
         return self.table.index_select(0, words)
 
 
@@ -66,54 +66,48 @@ class RecurrentStepper:
         decoder, self.head, self.width = network.decoder, network.head, width
         self.products = products = remembered(network, lambda: _Products(network)) or _Products(network)
         self.stepped, self.attend_first = decoder.cells[0].stepped, decoder.wiring.attend_first
-        self.continuation = decoder.continuation
-        self.bags = Bags(decoder.attention, memory["keys"], products.of_source(lowered(memory["states"])))
+        self.continuation, states, tokens = decoder.continuation, lowered(memory["states"]), memory["src_tokens"]
+        self.bags = Bags(decoder.attention, memory["keys"], products.of_context(states))
+        self.inputs = products.context_to_cell(states).flatten(0, 1)
         self.memory = {name: memory[name].flatten(0, -2) for name in _OWN if name in memory}
-        tokens = memory["src_tokens"]
         # A copied word is embedded as it is in the source.
-        self.words = torch.arange(width, device=tokens.device).repeat(len(tokens), 1)
-        self.words[:, self.head.outputs :] = 0
-        self.words[:, self.head.outputs : self.head.outputs + tokens.size(1)] = tokens
-        parts = [state[name][:, 0] for name in decoder.state_names[0]]
-        from_output, nothing = products.of_output(parts[0]), state["coverage"][:, 0]
-        mixed = from_output.new_zeros(len(tokens), products.sizes[0])
-        self.state = [parts[-1], from_output, mixed, nothing, nothing]
+        known = torch.arange(self.head.outputs, device=tokens.device).expand(len(tokens), -1)
+        self.words = torch.cat([known, tokens], 1)
+        self.state = [state[name][:, 0] for name in ("attention", "coverage", *decoder.state_names[0])]
         self.sources, self.beam = torch.arange(len(tokens), device=tokens.device), 1
-        self.picks: Tensor | None = None  # for each hypothesis, its row of the state, if that is not its own number
-        self.owners: Tensor | None = None  # for each row of the state, its source, unless that is about to change
+        self.picks: Tensor | None = self.sources  # each hypothesis's row of the state, unless that is its own number
+        self.owners: Tensor | None = None  # each hypothesis's source, once it is settled
 
     def step(self, previous: Tensor) -> Tensor:
-        products, count, shape = self.products, previous.numel(), previous.shape
-        rows, previous = _rounded(count), previous.reshape(-1)
+        products, bags, count, shape = self.products, self.bags, previous.numel(), previous.shape
+        rows = _rounded(count)
         if self.owners is None:
             self.owners = _padded(self.sources.repeat_interleave(self.beam), rows)
             self.own = {name: value.index_select(0, self.owners) for name, value in self.memory.items()}
-            self.bags.aim(self.owners)
-            if self.picks is None:
-                self.picks = self.sources
+            bags.aim(self.owners)
         if self.picks is not None:
             picks, self.picks = _padded(self.picks, rows), None
             self.state = [part.index_select(0, picks) for part in self.state]
-        (last, from_output, mixed, attention, coverage), own = self.state, self.own
-        previous = _padded(previous, rows)
+        (attention, coverage, *before), own, previous = self.state, self.own, _padded(previous.reshape(-1), rows)
         words = self.words[self.owners, previous]
 
-        from_hidden, _, _, queries = from_output.split_with_sizes(products.sizes, 1)
-        state = self.stepped(products.drives(words).add_(mixed), from_hidden, last)
-        from_output = products.of_output(state[0])
-        _, hidden, gate, fresh = from_output.split_with_sizes(products.sizes, 1)
-        if not self.attend_first:
-            queries = fresh if products.of_cell is None else products.of_cell(state[1]).add_(fresh)
-        scores = self.bags.scores(queries, coverage)[0] + own["mask"]
+        from_input = bags.mixed(attention, self.inputs).add_(products.drives(words))
+        state = self.stepped(from_input, products.output_to_cell(before[0]), before[-1])
+        hidden, gate, queries = products.of_output(state[0]).split_with_sizes(products.sizes, 1)
+        if self.attend_first:
+            queries = products.of_output(before[0])[:, -products.sizes[2] :]
+        elif products.of_cell is not None:
+            queries = products.of_cell(state[1]).add_(queries)
+        scores = bags.scores(queries, coverage)[0] + own["mask"]
         gate = products.word_gates.index_select(0, words).add_(gate)
         if self.continuation is not None:
             pending = self.continuation.next_positions(attention, own["copy_ids"] == previous.unsqueeze(1), own)
             scores.addcmul_(pending, own["pull"])
             gate.addcmul_(pending.sum(1, keepdim=True), self.continuation.gate)
         attention = scores.softmax(-1)
-        mixed, read, gated = self.bags.mixed(attention, self.bags.values).split_with_sizes(products.sizes[:3], 1)
-        self.state = [state[-1], from_output, mixed, attention, coverage + attention]
-        logits = products.of_readout(hidden + read)
+        read, gated = bags.mixed(attention, bags.values).split_with_sizes(products.sizes[:2], 1)
+        self.state = [attention, coverage + attention, *state]
+        logits = products.logits(hidden + read)
         table = self.head.mixture(logits, attention, gate.add_(gated), own["copy_ids"], self.width)
         return (table if rows == count else table[:count]).view(*shape, -1)
 

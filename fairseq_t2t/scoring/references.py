@@ -1,14 +1,15 @@
 """Reading references, and gathering their rows into the items that are scored."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.fields import compose, field_name, is_list
-from fairseq_t2t.records.layouts import MEANINGS
+from fairseq_t2t.records.layouts import CATEGORY, MEANINGS
 from fairseq_t2t.records.passages import answer_sentence
 from fairseq_t2t.records.readers.formats import ENDINGS
 from fairseq_t2t.records.readers.text import plain_name, read_lines
@@ -113,8 +114,17 @@ def _from_file(
         if not isinstance(schema, TableSchema):
             raise InputError(f"{path}: only a table's columns can be ignored; drop --ignore-fields")
         schema = replace(schema, ignore_fields=tuple(ignore_fields))
-    records = list(schema.read(path, need_target=True))
+    records = list(_slimmed(schema.read(path, need_target=True)))
     return replace(_from_records(str(path), records, grouping), schema=schema)
+
+
+def _slimmed(records: Iterable[Record]) -> Iterator[Record]:
+    """With one copy of what rows share. Of their cells, scoring reads only the names and WebNLG's category."""
+    shared: dict[Hashable, Any] = {}
+    for record in records:
+        cells = {name: value if name == CATEGORY else None for name, value in record.cells.items()}
+        fields = tuple(shared.setdefault(pair, pair) if type(pair) is tuple else pair for pair in record.fields)
+        yield replace(record, fields=fields, cells=shared.setdefault(repr(cells), cells))
 
 
 def _from_text_files(files: Sequence[Path], encoding: str) -> References:

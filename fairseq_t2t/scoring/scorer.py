@@ -1,10 +1,11 @@
 """From references and outputs to scores: the one path behind `fairseq-t2t score` and its Python form."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING
 
 import sacrebleu
@@ -69,7 +70,7 @@ def score(
     checker = None if facts is None else _fact_checker(facts, gold, target_field, encoding)
 
     others = items_in_other_scripts(map(gold.of_item, gold.items))
-    segments = cache(partial(_segments, gold, others, hypotheses, collapse_repeats, "parent" in recipe.metrics))
+    segments = lru_cache(1)(partial(_segments, gold, others, hypotheses, collapse_repeats, "parent" in recipe.metrics))
     computed, skipped = _compute(recipe.metrics, segments, meteor_timeout if meteor else None)
     for name, chosen in (
         recipe.parts([gold.records[rows[0]] for rows in gold.items]) if recipe.parts and gold.records else {}
@@ -144,8 +145,13 @@ def _segments(
         # In the published files a lacking reference is an empty line, whose length may be the closest.
         references += [""] * ((gold.most or 0) - len(references))
         tokens = [without_repeats(tokenizer(text)) if collapse else tokenizer(text) for text in texts]
-        segments.append(Segment(list(map(tokenizer, references)), tokens, values, other))
+        segments.append(Segment(_shared(map(tokenizer, references)), _shared(tokens), _shared(values), other))
     return segments
+
+
+def _shared(texts: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
+    """With one copy of each word."""
+    return tuple(tuple(map(intern, text)) for text in texts)
 
 
 def _scores_of(file: int, computed: Sequence[Statistics]) -> dict[str, float]:

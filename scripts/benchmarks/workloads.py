@@ -80,7 +80,8 @@ def prepare(work: Workload, corpora: Path, folder: Path) -> None:
         vocabulary = counted_vocabulary(train.index.counts, 20_000, 2, generate_copied=True)
 
     def write(name: str, lines: list[str]) -> None:
-        (folder / name).write_text("".join(line.replace(JOINER, "￭") + "\n" for line in lines), encoding="utf-8")
+        visible = str.maketrans({JOINER: "￭", "\n": "↵"})
+        (folder / name).write_text("".join(line.translate(visible) + "\n" for line in lines), encoding="utf-8")
 
     def marked(example: Example) -> str:
         fields = [name for name, value in zip(example.fields, example.values, strict=True) for _ in value]

@@ -1,17 +1,18 @@
 import random
 from collections import Counter
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 from math import exp
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_t2t.bundle.vocabulary import EOS, SPECIALS, UNK
-from fairseq_t2t.decoding.search import BLOCK, beam_search
+from fairseq_t2t.decoding.search import BLOCK, _repeats, beam_search
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.tasks.examples import Example
 from fairseq_t2t.tasks.search import Search
@@ -113,6 +114,26 @@ def test_a_looping_model_repeats_no_trigram_of_copied_words():
 
     assert max(trigrams(0).values()) > 1
     assert max(trigrams(3).values()) == 1
+
+
+@given(st.lists(st.lists(st.integers(0, 4), min_size=7, max_size=7), min_size=1, max_size=3), st.integers(1, 4))
+def test_a_repeated_run_of_words_is_stopped_at_its_last_words_first_id(texts, size):
+    tokens, starts = np.array([texts]), frozenset([0, 1, 2])
+    for ids, marks in zip(texts, _repeats(tokens, size, starts)[0], strict=True):
+        words = [ids[a:b] for a, b in pairwise([*(i for i, one in enumerate(ids) if one in starts or not i), 7])]
+        last = words[len(words) - size + 1 :]
+        expected = {words[i][0] for i in range(size - 1, len(words)) if words[i - size + 1 : i] == last}
+        assert set(np.array(ids)[marks]) == expected
+
+
+@pytest.mark.parametrize("search", [{"sampling": True, "nbest": 9}, {"beam": 4, "nbest": 4}], ids=str)
+def test_a_stepper_that_shares_its_sources_gives_the_plain_ones_texts(search, monkeypatch):
+    generator, examples = toy_generator(toy_model(), max_len_b=40, **search), random_examples(7, 9)
+    shared = generate(generator, examples)
+    monkeypatch.delattr(type(generator.models[0].network), "stepper_from")
+    for texts, plain in zip(shared, generate(generator, examples), strict=True):
+        assert [text.text for text in texts] == [text.text for text in plain]
+        assert [text.score for text in texts] == pytest.approx([text.score for text in plain], abs=1e-4)
 
 
 def test_samples_follow_the_model_and_top_k_cuts_the_rest():

@@ -6,6 +6,7 @@ import torch
 from fairseq_t2t.bundle.vocabulary import BOS
 from fairseq_t2t.codecs.base import placed
 from fairseq_t2t.networks import fast
+from fairseq_t2t.networks.attention import AdditiveAttention
 from tests.networks.oracle import log_likelihood
 from tests.toy import CODEC, EXAMPLES, VOCABULARY, toy_model
 
@@ -13,7 +14,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.i
 VARIANTS = [
     {"cell": cell, "step_order": order, "encoder_layers": depth, "decoder_layers": depth}
     for cell in ("lstm", "gru")
-    for order, depth in (("plain", 1), ("shahidi", 2), ("chen", 3))
+    for order, depth in (("plain", 1), ("shahidi", 1), ("chen", 1), ("shahidi", 2), ("chen", 3))
 ] + [{"coverage": "off", "continuation": "off"}]
 
 
@@ -43,6 +44,20 @@ def test_bfloat16_stays_near_the_equations(cell, device):
     assert_matches_oracle(model, 2e-2, device)
 
 
+def test_someone_elses_attention_is_called_in_training_and_in_search():
+    class Own(AdditiveAttention):
+        def forward(self, query, keys, coverage):
+            calls.append(query.shape)
+            return super().forward(query, keys, coverage)
+
+    model, calls = toy_model(), []
+    model.network.decoder.attention.__class__ = Own
+    assert_matches_oracle(model, 1e-5)
+    with torch.no_grad():
+        model.eval().active.stepper(CODEC.source(EXAMPLES), 32).step(torch.full((3, 1), BOS))
+    assert len(calls) == CODEC.batch(EXAMPLES)["target"].size(1) + 1
+
+
 def test_a_processor_without_onednn_gets_float32_and_the_same_numbers(monkeypatch):
     monkeypatch.setattr(fast, "_ONEDNN", False)
     assert fast.fastest_dtype(torch.device("cpu")) == torch.float32
@@ -69,9 +84,10 @@ def test_changed_weights_are_not_served_from_the_prepared_ones():
         assert torch.equal(model(forced), other(forced))
 
 
-def test_dropout_drops_its_share_evenly_and_keeps_the_mean():
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_dropout_drops_its_share_evenly_and_keeps_the_mean(dtype):
     torch.manual_seed(0)
-    dropped = fast.Dropout(0.3)(torch.ones(50_000, 4))
+    dropped = fast.Dropout(0.3)(torch.ones(50_000, 4, dtype=dtype)).float()
     torch.testing.assert_close((dropped == 0).float().mean(0), torch.full((4,), 0.3), atol=0.01, rtol=0)
     assert dropped.mean().item() == pytest.approx(1, abs=0.01)
 

@@ -14,7 +14,7 @@ class Unavailable(Exception):
     """A metric cannot be computed, though the others can. The message gives the cause and the cure."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Segment:
     """One item, tokenised. It holds every output file's hypothesis, so that references are prepared once."""
 
@@ -34,7 +34,7 @@ class Statistics:
     formula: Callable[[list[float]], dict[str, float]]
 
 
-def averaged(scores: Sequence[Sequence[Sequence[float]]], *names: str) -> Statistics:
+def averaged(scores: Sequence[Sequence[Sequence[float]]] | np.ndarray, *names: str) -> Statistics:
     """Statistics for scores [items, output files, names] whose corpus figure is their mean over items."""
     return Statistics(np.array(scores, dtype=float), lambda means: dict(zip(names, means, strict=True)))
 
@@ -45,20 +45,6 @@ def count_ngrams(tokens: Tokens, max_order: int) -> Counter[Ngram]:
     for order in range(1, max_order + 1):
         found += zip(*shifted[:order], strict=False)
     return Counter(found)
-
-
-def clip(hypothesis: Counter[Ngram], references: Sequence[Counter[Ngram]]) -> dict[Ngram, int]:
-    """Count each n-gram of the hypothesis at most as often as any one reference has it."""
-    matches: dict[Ngram, int] = {}
-    for ngram, count in hypothesis.items():
-        best = 0
-        for reference in references:
-            best = max(best, reference.get(ngram, 0))
-            if best >= count:
-                break
-        if best:
-            matches[ngram] = min(best, count)
-    return matches
 
 
 def ngram_totals(tokens: Tokens, max_order: int) -> list[int]:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
-from fairseq_t2t.scoring.metrics.base import Segment, Statistics, clip, count_ngrams, ngram_totals
+from fairseq_t2t.scoring.metrics.base import Segment, Statistics
+from fairseq_t2t.scoring.metrics.ngrams import Texts
 
 ORDER = 4
 
@@ -30,7 +31,7 @@ def bleu(segments: Sequence[Segment], smoothing: str = "none", lower_orders: boo
             for name, n in orders.items()
         }
 
-    return Statistics(np.array([_counts(segment) for segment in segments], dtype=float), formula)
+    return Statistics(_counts(segments), formula)
 
 
 def bleu_of_part(whole: Statistics, chosen: Sequence[bool], name: str) -> Statistics:
@@ -40,14 +41,15 @@ def bleu_of_part(whole: Statistics, chosen: Sequence[bool], name: str) -> Statis
     )
 
 
-def _counts(segment: Segment) -> list[list[int]]:
-    references = [count_ngrams(reference, ORDER) for reference in segment.references]
-    lengths = sorted(map(len, segment.references))  # Of two lengths that are equally close, the shorter counts.
-    rows = []
-    for hypothesis in segment.hypotheses:
-        matches = [0] * ORDER
-        for ngram, count in clip(count_ngrams(hypothesis, ORDER), references).items():
-            matches[len(ngram) - 1] += count
-        gaps = [abs(length - len(hypothesis)) for length in lengths]
-        rows.append([len(hypothesis), lengths[gaps.index(min(gaps))], *matches, *ngram_totals(hypothesis, ORDER)])
-    return rows
+def _counts(segments: Sequence[Segment]) -> np.ndarray:
+    texts = Texts(segments)
+    matches = np.zeros((ORDER, *texts.hypotheses.shape))
+    for order, counted in texts.counted(ORDER):
+        matches[order] += texts.summed(counted, counted.clipped())[texts.hypotheses]
+    closest = [[_closest(len(text), segment) for text in segment.hypotheses] for segment in segments]
+    return np.stack([texts.lengths[texts.hypotheses], closest, *matches, *texts.totals(ORDER)], -1, dtype=float)
+
+
+def _closest(length: int, segment: Segment) -> int:
+    """Of two references whose lengths are equally close, the shorter counts."""
+    return min((abs(len(reference) - length), len(reference)) for reference in segment.references)[1]

@@ -1,33 +1,25 @@
 """NIST (Doddington 2002), as mteval-v13a computes it for the E2E challenge."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_t2t.scoring.metrics.base import Ngram, Segment, Statistics, clip, count_ngrams, ngram_totals
+from fairseq_t2t.scoring.metrics.base import Segment, Statistics
+from fairseq_t2t.scoring.metrics.ngrams import Texts
 
 ORDER = 5
 
 
 def nist(segments: Sequence[Segment]) -> Statistics:
-    frequency: Counter[Ngram] = Counter()
-    matches = []
-    for segment in segments:
-        references = [count_ngrams(reference, ORDER) for reference in segment.references]
-        for reference in references:
-            frequency.update(reference.elements())
-        matches.append([clip(count_ngrams(hypothesis, ORDER), references) for hypothesis in segment.hypotheses])
-    frequency[()] = sum(len(reference) for segment in segments for reference in segment.references)
-    # The mean over all references, not the mean of each item's mean.
-    reference_length = frequency[()] / sum(len(segment.references) for segment in segments)
-
-    def information(matched: dict[Ngram, int]) -> list[float]:
-        bits = [0.0] * ORDER
-        for ngram, count in matched.items():
-            bits[len(ngram) - 1] += count * math.log2(frequency[ngram[:-1]] / frequency[ngram])
-        return bits
+    texts = Texts(segments)
+    lengths, information = texts.lengths[texts.is_reference], np.zeros((ORDER, *texts.hypotheses.shape))
+    frequencies = {-1: np.array([max(1, lengths.sum())])}  # of each n-gram in the references, by order
+    for order, counted in texts.counted(ORDER):
+        frequencies[order] = np.bincount(counted.ngram, counted.count * texts.is_reference[counted.text]).clip(1)
+        worth = np.log2(frequencies[order - 1][counted.prefix] / frequencies[order])
+        information[order] += texts.summed(counted, counted.clipped() * worth[counted.ngram])[texts.hypotheses]
+    reference_length = float(lengths.mean())  # The mean over all references, not the mean of each item's mean.
 
     def formula(means: list[float]) -> dict[str, float]:
         bits, totals = means[:ORDER], means[ORDER:]
@@ -37,11 +29,4 @@ def nist(segments: Sequence[Segment]) -> Statistics:
         brevity = 0.5 ** ((math.log(ratio) / math.log(1.5)) ** 2)
         return {"nist": brevity * sum(gained / total for gained, total in zip(bits, totals, strict=True) if total)}
 
-    counts = [
-        [
-            information(matched) + ngram_totals(hypothesis, ORDER)
-            for matched, hypothesis in zip(row, segment.hypotheses, strict=True)
-        ]
-        for row, segment in zip(matches, segments, strict=True)
-    ]
-    return Statistics(np.array(counts), formula)
+    return Statistics(np.stack([*information, *texts.totals(ORDER)], -1, dtype=float), formula)
