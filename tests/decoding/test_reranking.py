@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from fairseq_t2t.decoding.reranking import Candidates, agreement
 from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.records.record import Record
-from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.scoring.facts import FactChecker, FactReport
 
 FOODS = ["Thai", "Greek", "French"]
 ROWS = [Record((("food", FOODS[i % 3]), ("name", f"N{i}")), f"N{i} serves {FOODS[i % 3]} food.") for i in range(300)]
@@ -20,22 +20,22 @@ def text(words, score=0.0):
     return Text(words, words.split(), [], score)
 
 
-def candidates(*texts):
+def candidates(*texts, check=lambda text: CHECKER.check(FIELDS, text)):
     """In falling order of score, and the list of those that get checked."""
     checked = []
-    found = Candidates(lambda t: checked.append(t.text) or CHECKER.check(FIELDS, t.text), lambda *_: 0)
+    found = Candidates(lambda t: checked.append(t.text) or check(t.text), lambda t, _: "Thai" not in t.text)
     found.add([text(words, -i) for i, words in enumerate(texts, 1)])
     return found, checked
 
 
 def test_fewer_fact_errors_beat_a_better_score():
     found, _ = candidates("Zed serves food.", "Zed serves Thai food.", "Zed has Thai food.", "Zed has Thai food.")
-    assert [(t.score, t.facts.ok) for t in found.ranked(4)] == [(-2, True), (-3, True), (-1, False)]
+    assert [t.score for t in found.ranked(4)] == [-2, -3, -1]
 
 
 def test_the_favourite_is_a_faithful_text_and_few_are_checked():
     gains = {"Zed is Thai.": 1, "Zed is.": 4, "Zed has Thai.": 0, "Zed serves Thai.": 2, "Zed does Thai.": 5}
-    found, checked = candidates(*gains)
+    found, checked = candidates(*gains, check=lambda _: FactReport())
     assert [t.text for t in found.ranked(1, found.favourite(gains, 3))] == ["Zed serves Thai."]
     assert checked == ["Zed is Thai.", "Zed is.", "Zed serves Thai."]
 

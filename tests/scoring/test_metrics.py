@@ -1,6 +1,7 @@
 """Each metric against another implementation, or against its definition worked out on a small case."""
 
 import math
+from unittest.mock import patch
 
 import pytest
 import sacrebleu
@@ -45,6 +46,14 @@ def test_rouge_l_and_cider_are_the_coco_scorers(pairs):
 def test_rouge_4_is_rouge_scores(reference, output):
     expected = RougeScorer(["rouge4"], use_stemmer=True).score(reference, output)["rouge4"].fmeasure
     assert scores([reference], [output], "wikibio")["rouge_4"] == pytest.approx(100 * expected)
+
+
+@given(items)
+def test_counting_in_parts_changes_no_score(pairs):
+    references, outputs = zip(*pairs, strict=True)
+    with patch("fairseq_t2t.scoring.metrics.ngrams._PART", 3):
+        parted = scores(references, outputs, "e2e")
+    assert parted == pytest.approx(scores(references, outputs, "e2e"))
 
 
 def test_nist_weighs_rare_words_and_halves_at_two_thirds_of_the_length():
