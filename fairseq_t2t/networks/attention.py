@@ -106,7 +106,7 @@ class _Grads:
 
     def __init__(self, bags: Bags) -> None:
         self.bags, self.keys = bags, torch.empty(0)
-        self.steps: list[tuple[Tensor, ...]] = []  # attention, and the gradients of the context, v and w_c
+        self.steps: list[list[Tensor]] = []  # attention, and the gradients of the context, v and w_c
 
 
 class _SourceGrads(torch.autograd.Function):
@@ -148,9 +148,9 @@ class _Step(torch.autograd.Function):
         scores = torch._softmax_backward_data(paid, attention, -1, attention.dtype).add_(scores)
         weights = scores.to(energy.dtype).view_as(covered)
         slopes = torch.addcmul(energy, energy, energy, value=-1)
-        step = attention.squeeze(1), context.squeeze(1), bags.mixed(weights, energy)
+        step = [attention.squeeze(1), context.squeeze(1), bags.mixed(weights, energy)]
         if bags.w is not None:
-            step += (bags.mixed(weights * covered, slopes),)
+            step.append(bags.mixed(weights * covered, slopes))
             coverage = coverage.addcmul(scores, F.linear(bags.v * bags.w, slopes).view_as(scores))
         column = weights.view(-1, 1)
         grads.keys = grads.keys.addcmul_(slopes, column) if grads.steps else slopes * column

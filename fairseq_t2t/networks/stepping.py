@@ -4,6 +4,8 @@ It is `RecurrentDecoder.forward` rearranged. Whatever reads the context is linea
 source's states, and attention mixes the results. That spares a third of a step's arithmetic.
 """
 
+from typing import cast
+
 import torch
 from torch import Tensor
 
@@ -32,7 +34,7 @@ class _Products:
 
     def __init__(self, network: RecurrentNetwork) -> None:
         decoder = network.decoder
-        from_input, input_bias, from_hidden, hidden_bias = decoder.cells[0].weights()
+        from_input, input_bias, from_hidden, hidden_bias = _cell(decoder).weights()
         size, from_word, from_context = from_hidden.size(1), decoder.word_input.weight, from_input
         if (merged := decoder.context_input) is not None:
             from_word, from_context = from_input @ from_word, from_input @ merged.weight
@@ -55,6 +57,10 @@ class _Products:
         return self.table.index_select(0, words)
 
 
+def _cell(decoder: RecurrentDecoder) -> LSTMCell | GRUCell:
+    return cast(LSTMCell | GRUCell, decoder.cells[0])
+
+
 def _product(weight: Tensor, bias: Tensor | None = None) -> _Multiplier:
     return _Multiplier(lowered(weight.detach()).contiguous(), None if bias is None else lowered(bias.detach()))
 
@@ -65,7 +71,7 @@ class RecurrentStepper:
     def __init__(self, network: RecurrentNetwork, memory: Memory, state: State, width: int) -> None:
         decoder, self.head, self.width = network.decoder, network.head, width
         self.products = products = remembered(network, lambda: _Products(network)) or _Products(network)
-        self.stepped, self.attend_first = decoder.cells[0].stepped, decoder.wiring.attend_first
+        self.stepped, self.attend_first = _cell(decoder).stepped, decoder.wiring.attend_first
         self.continuation, states, tokens = decoder.continuation, lowered(memory["states"]), memory["src_tokens"]
         self.bags = Bags(decoder.attention, memory["keys"], products.of_context(states))
         self.inputs = products.context_to_cell(states).flatten(0, 1)
