@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import replace
 from itertools import combinations
+from statistics import fmean
 from typing import TypeVar
 
 from fairseq_t2t.records.sentences import sentence_spans
@@ -24,7 +25,8 @@ Asking = Generator[list[Pair], Mapping[Pair, Odds], T]
 
 # The least probability of entailment: for a triple whose things are named, for a value that is shortened or a yes or
 # no, and for a value of which the text has no word.
-NAMED, LOOSE, ABSENT = 0.15, 0.5, 0.8
+NAMED, LOOSE, ABSENT = 0.25, 0.5, 0.9
+UNSTATED = 0.03  # Below it, a triple that does not follow is missing, and not only in doubt.
 SUPPORTED, UNSUPPORTED = 0.3, 0.05  # A sentence passes from the first, and is false below the second.
 EXCHANGED = 3.0  # log-odds that two values gain, in all, in each other's places
 _MOST_TWINS = 12
@@ -49,12 +51,22 @@ class Inquiry:
         self._has_one_subject = len({own.subject for own in statements}) == 1 and not statements[0].is_triple
 
     def run(self) -> Asking[FactReport]:
+        self._said_twice()
         yield from self._facts()
         yield from self._exchanges()
         yield from self._sentences()
         faulty = {found.field for found in self.findings if found.kind != "doubtful"}
         stated = tuple(dict.fromkeys(own.field for own in self.odds if own.field not in faulty))
         return FactReport(stated, tuple(dict.fromkeys(self.findings)), self._confidence())
+
+    def _said_twice(self) -> None:
+        sentences: set[str] = set()
+        for start, end in self.sentences:
+            if (words := self.text[start:end]) in sentences and " " in words:
+                self.findings.append(
+                    Finding("repeated", f'the text says "{words[:80]}" again', "", (start, end), words)
+                )
+            sentences.add(words)
 
     def _facts(self) -> Asking[None]:
         """Each is tried in its first wording, and in its others if that does not follow."""
@@ -109,35 +121,49 @@ class Inquiry:
                 self.findings.append(seen.missing(statement))
         elif is_spelt and self._has_one_subject:
             pass  # A column's name may make no sentence, as in `The adult is 393`, so only a comparison can tell.
-        elif odds.entailment < (NAMED if is_spelt or statement.is_triple else LOOSE):
-            if self.is_required(statement):
+        elif not statement.is_triple:
+            if odds.entailment < (NAMED if is_spelt else LOOSE) and self.is_required(statement):
                 self.findings.append(self._unsaid(statement))
-        elif statement.is_triple and seen.is_bare(statement):
+        elif odds.entailment < (UNSTATED if seen.label_places(statement) else NAMED):
+            self.findings.append(self._unsaid(statement, odds.entailment < UNSTATED))
+        elif seen.is_bare(statement):
             self.findings.append(Finding("unfamiliar", "no word of the text states this", statement.field))
 
-    def _unsaid(self, statement: Statement) -> Finding:
-        return Finding("missing", f'the text does not say "{self.best[statement][:-1][:160]}"', statement.field)
+    def _unsaid(self, statement: Statement, is_sure: bool = True) -> Finding:
+        message = f'the text {"does" if is_sure else "may"} not say "{self.best[statement][:-1][:160]}"'
+        return Finding("missing" if is_sure else "unfamiliar", message, statement.field)
 
     def _exchanges(self) -> Asking[None]:
-        """Two values of one kind that both follow better in each other's places."""
+        """Two values that follow better in each other's places, or that each stand by the other's field's name."""
         seen, odds = self.seen, self.odds
-        own = [s for s in self.best if s.truth is None and all(map(seen.spells, s.parts)) and self._has_one_subject]
-        twins = [
-            (a, b)
-            for a, b in combinations(own, 2)
-            if min(odds[a], odds[b]) < LOOSE and a.value != b.value and _shape(a.value) == _shape(b.value)
-        ][:_MOST_TWINS]
-        trials = {(a, b): self._exchanged(a, b) for pair in twins for a, b in (pair, pair[::-1])}
-        answers = yield list(trials.values())
-        for a, b in twins:
-            new = [answers[trials[pair]].entailment for pair in ((a, b), (b, a))]
-            gains = [_logit(p) - _logit(odds[s]) for s, p in zip((a, b), new, strict=True)]
-            if min(gains) > 0 and sum(gains) > EXCHANGED and max(new) > LOOSE:
+        if not self._has_one_subject:
+            return
+        own = [s for s in odds if (s in self.best or s.is_name) and s.parts and all(map(seen.spells, s.parts))]
+        twins = []
+        for a, b in combinations(own, 2):
+            low = [odds[s] < LOOSE for s in (a, b)]
+            if a.value != b.value and seen.is_labelled(a, b) and seen.is_labelled(b, a) and all(low):
+                self.findings += [seen.in_place_of(a, b), seen.in_place_of(b, a)]
+            elif a.value != b.value and (all(low) or (any(low) and _shape(a.value) == _shape(b.value))):
+                twins.append((a, b))
+        twins = sorted(
+            twins, key=lambda two: (_shape(two[0].value) != _shape(two[1].value), sum(map(odds.__getitem__, two)))
+        )
+        trials = {
+            two: {a: self._exchanged(a, b) for a, b in (two, two[::-1]) if not a.is_name} for two in twins[:_MOST_TWINS]
+        }
+        answers = yield [pair for pairs in trials.values() for pair in pairs.values()]
+        for (a, b), pairs in trials.items():
+            new = {s: answers[pair].entailment for s, pair in pairs.items()}
+            gains = [_logit(p) - _logit(odds[s]) for s, p in new.items()]
+            is_mutual = min(gains) > 0 and sum(gains) > EXCHANGED and max(new.values()) > LOOSE
+            if is_mutual or (max(odds[a], odds[b]) < LOOSE and max(gains) > 2 * EXCHANGED):
                 self.findings += [seen.in_place_of(a, b), seen.in_place_of(b, a)]
 
     def _exchanged(self, statement: Statement, other: Statement) -> Pair:
-        """That its field has the other's value."""
-        return self._pairs(replace(statement, value=other.value), other.value)[0]
+        """That its field has the other's value. If that is the name, the two change places."""
+        subject = statement.value if other.is_name else statement.subject
+        return self._pairs(replace(statement, value=other.value, subject=subject), other.value)[0]
 
     def _sentences(self) -> Asking[None]:
         """A sentence with words of its own must follow from the record."""
@@ -192,8 +218,11 @@ class Inquiry:
         return _PRONOUN.sub(lambda found: subject + "'s" * bool(found[2]), sentence)
 
     def _confidence(self) -> float:
-        odds = list(self.odds.values()) or [1.0]
-        return sum(odds) / len(odds) * min(self.supports, default=1.0)
+        """Half is the model's: its odds for the facts, less for a sentence without support. The rest is the check's."""
+        seen, odds = self.seen, list(self.odds.values()) or [1.0]
+        named = [seen.names(own) and (not own.is_triple or seen.has(own.subject)) for own in self.odds] or [True]
+        is_true = FactReport(findings=tuple(self.findings)).ok
+        return fmean(odds) * (2 + min(self.supports, default=1.0)) / 6 + (fmean(named) + is_true) / 4
 
 
 def _shape(value: str) -> tuple[bool, bool]:

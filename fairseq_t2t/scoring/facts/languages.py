@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from fairseq_t2t.scoring.facts.words import Phrase, PhraseFinder, split_words, word_spans
+from fairseq_t2t.scoring.facts.words import Phrase, PhraseFinder, is_number, split_words, word_spans
 
 # Negators | conjunctions | prepositions | articles | pronouns that can be a subject or open one | one to ten.
 # Some end with: | other words that say nothing alone.
@@ -105,21 +105,25 @@ def find_language(texts: Iterable[Phrase]) -> str:
 
 def is_english(text: str, given: Collection[str], is_listed: Callable[[str], bool]) -> bool:
     """Whether most of a text's own wording is in a list of English words. Names and `given` words do not count."""
-    balance = 0
-    for word, (start, end) in zip(split_words(text), word_spans(text), strict=False):
-        written = text[start:end]
-        if word in _hints():
-            balance += _hints()[word] * (len(word) > 1 or not written.isupper())
+    balance, words = 0.0, split_words(text)
+    for word, before, (start, end) in zip(words, (".", *words), word_spans(text), strict=False):
+        written, hint = text[start:end], _hints().get(word)
+        if hint is not None:
+            balance += 0 if hint < 0 and (word in given or (len(word) == 1 and written.isupper())) else hint
         elif word[0].isalpha() and word not in given and not (word.isascii() and written[0].isupper()):
-            # The list has the commonest words of other languages too, and most short strings.
-            balance += (len(word) > 3) if written.isascii() and is_listed(word) else -1
+            if written.isascii() and is_listed(word):  # The list has most short strings, and units travel.
+                balance += len(word) > 3 and not is_number(before)
+            else:  # It may still be a name in lower case.
+                balance -= 0.5 if word.isascii() else 1
     return balance >= 0
 
 
 @cache
 def _hints() -> dict[str, int]:
-    """1 for a function word of English, -1 for one of another language, and 0 for one that may be either."""
+    """1 for a function word of English, -2 for one of another language, and 0 for one that may be either."""
     english = language("en").light_words | {"what", "who", "when", "where", "why", "how", "does", "did"}
     foreign = frozenset().union(*(language(code).light_words for code in _WORDS if code != "en"))
     either = "do die van son hat war men till pour met door den am um os e o u v w z c d l k".split()  # noqa: SIM905
-    return dict.fromkeys(either, 0) | {w: (w in english) - (w in foreign) for w in (english | foreign) - set(either)}
+    return dict.fromkeys(either, 0) | {
+        w: int(w not in foreign) if w in english else -2 for w in (english | foreign) - set(either)
+    }

@@ -94,7 +94,7 @@ class MeaningChecker:
 
     def _inquiry(self, judge: Judge, fields: Fields, text: str, first: FactReport) -> Asking[FactReport]:
         seen = self._presence(fields, text, judge.split)
-        if not judge.understands(text, seen.values):
+        if not judge.understands(text, seen.source):
             return FactReport(findings=(FOREIGN,))
         if len(seen.statements) > _MOST_FACTS:
             return FactReport(findings=(_UNREAD,))

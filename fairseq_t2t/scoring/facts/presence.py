@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
@@ -19,6 +20,8 @@ from fairseq_t2t.scoring.facts.words import MARKS, find_phrase, is_currency, is_
 ENGLISH = language("en")
 _CODE = regex.compile(r"(?=.*\d)(?=.*\p{L})\S+|0\d+|\d+(\.\d+){2,}")  # Its zeros count: AB-007, v3.10.
 _DIGITS = regex.compile(r"\d+")
+_DECIMAL = regex.compile(r"([0-9]{1,15})\.([0-9]{1,9})( .*|)")
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _REACH = 6  # words, from a negator to what it denies
 _IS = (("is",), ("are",), ("was",))
 _EMPTY = frozenset(["here", "who", "whose", "where", "when", "them", "these", "both", "does", "do", "being", "having"])
@@ -30,12 +33,12 @@ class Presence:
         """`habits` are words that this table's writers use without a source."""
         self.statements, self.text, self.habits = statements, text, habits
         things = dict.fromkeys(thing for own in statements for thing in (*own.parts, own.subject) if thing)
-        self.found = Finder(text, ENGLISH, {}).find({thing: [thing] for thing in things})
+        self.found = Finder(text, ENGLISH, {}).find({thing: _spellings(thing) for thing in things})
         self.words = self.found.words
         self.places: dict[object, list[Named]] = defaultdict(list)
         for named in sorted(set(self.found.named)):
             self.places[named.thing].append(named)
-        self.values, self.source = _words(statements)
+        self.source = _source(statements)
 
     def has(self, thing: str) -> bool:
         return bool(self.places.get(thing)) or (not any(map(str.isalnum, thing)) and thing in self.text)
@@ -49,15 +52,16 @@ class Presence:
     def spells(self, thing: str) -> bool:
         """Whether the text has all its words, or all the parts of its date."""
         words = set(split_words(thing)) - MARKS - ENGLISH.articles
-        return self.has(thing) and (words <= self._said or bool(whole_date(thing)))
+        return self.has(thing) and (words <= self._said or bool(whole_date(thing)) or is_figure(thing))
 
-    def is_labelled(self, statement: Statement) -> bool:
-        """Whether the value is spelt out, with a word of its field's name beside it."""
+    def is_labelled(self, statement: Statement, by: Statement | None = None) -> bool:
+        """Whether the value is spelt out, with a word of its field's name beside it, or of another's."""
         if statement.truth is not None or not all(map(self.spells, statement.parts)):
             return False
-        index = WordIndex(set(split_words(statement.label)) - ENGLISH.light_words - MARKS)
+        label = (by or statement).label
+        index = WordIndex(set(split_words(label)) - ENGLISH.light_words - MARKS)
         return any(
-            any(map(index.has_like, self.found.neighbours(named))) or self._before(named) == (statement.label,)
+            any(map(index.has_like, self.found.neighbours(named))) or self._before(named) == (label,)
             for named in self._mentions(statement)
         )
 
@@ -74,12 +78,18 @@ class Presence:
         return {i for i, clause in enumerate(clauses) if clause in own}
 
     def is_denied(self, statement: Statement) -> bool:
-        """Whether a negator stands shortly before its value."""
-        starts = [start for start, _, denies in ENGLISH.negators.find(self.words) if denies]
-        return any(0 < own.start - at <= _REACH for own in self._mentions(statement) for at in starts)
+        return any(self._negator(own.start) is not None for own in self._mentions(statement))
+
+    def _negator(self, place: int) -> int | None:
+        """Where one stands shortly before this word, in its clause."""
+        starts = [at for at, _, denies in ENGLISH.negators.find(self.words) if denies and 0 < place - at <= _REACH]
+        free = [at for at in starts if at not in self.found.taken and MARKS.isdisjoint(self.words[at:place])]
+        return max(free, default=None)
 
     def is_bare(self, statement: Statement) -> bool:
-        """Whether only `is` joins a triple's two names, as in `Ada is London`."""
+        """Whether only `is` joins a triple's two names, as in `Ada is London`, or nothing joins several triples."""
+        if len(self.statements) > 1 and not self.own_words and ENGLISH.light_words.isdisjoint(self._spare):
+            return True
         ends = {named.end for named in self.places.get(statement.subject, ())}
         is_joined = [m.start - 1 in ends and self._before(m) in _IS for m in self._mentions(statement)]
         is_thing = not statement.value[:1].islower() and self.spells(statement.value)
@@ -99,6 +109,10 @@ class Presence:
     def label_places(self, statement: Statement) -> list[int]:
         index = WordIndex(set(split_words(statement.label)) - ENGLISH.light_words - MARKS)
         return [i for i, w in enumerate(self.words) if index.has_like(w) or (len(w) > 3 and w in statement.label)]
+
+    @cached_property
+    def _spare(self) -> set[str]:
+        return {word for i, word in enumerate(self.words) if i not in self.found.taken}
 
     @cached_property
     def _said(self) -> set[str]:
@@ -141,8 +155,8 @@ class Presence:
         """For a value that the text names. A negator before it is quoted too."""
         places = [(m.start, m.end) for m in self._mentions(statement)]
         start, end = (places or [(i, i + 1) for i in self.label_places(statement)])[0]
-        negators = [at for at, _, _ in ENGLISH.negators.find(self.words) if 0 < start - at <= _REACH]
-        return self.note(kind, statement.field, max(negators, default=start), end, _row_says(statement))
+        negator = self._negator(start)
+        return self.note(kind, statement.field, start if negator is None else negator, end, _row_says(statement))
 
     def in_place_of(self, statement: Statement, other: Statement) -> Finding:
         start, end, _ = self._mentions(statement)[0]
@@ -160,7 +174,7 @@ class Presence:
 
     def faults(self) -> list[Finding]:
         """Those that need no understanding."""
-        return [*self._changed(), *self._figures(), *self._repeats()]
+        return [*self._changed(), *self._figures(), *self._uncounted(), *self._repeats()]
 
     def strange_names(self) -> list[tuple[int, int]]:
         return [(start, end) for start, end in self._unsourced if self.words[start].isalpha()]
@@ -192,34 +206,65 @@ class Presence:
         return self.note("wrong", statement.field, start, end, _row_says(statement))
 
     def _figures(self) -> Iterator[Finding]:
-        """A currency or a scale may be right, though the row does not give it: `£35`, `4 out of 5`."""
+        """A currency or a scale may be right though the row lacks it, as in `£35` and `4 out of 5`, unless it varies."""
+        currencies = {word for word in self.words if is_currency(word)}
+        is_odd = len(currencies) > 1 or any(own in self.habits for own in "£$€¥₹" if own not in currencies)
         for start, end in self._unsourced:
-            if not self.words[start].isalpha():
+            if not (word := self.words[start]).isalpha():
                 is_scale = any(self.words[max(0, start - len(lead)) : start] == lead for lead in _SCALES)
-                is_sure = (is_number(self.words[start]) and not is_scale) or self.words[start] in "+-"
-                yield self.note("unsourced" if is_sure else "doubtful", "", start, end, ", which is not in the row")
+                is_sure = (is_number(word) and not is_scale) or word in "+-"
+                kind: Kind = "unsourced" if is_sure else "unfamiliar" if is_odd and word in currencies else "doubtful"
+                yield self.note(kind, "", start, end, ", which is not in the row")
+
+    def _uncounted(self) -> Iterator[Finding]:
+        """A word or a code with a figure's sign: `£white`."""
+        spans = self.found.spans
+        for statement in self.statements:
+            for start, end, _ in self._mentions(statement):
+                priced = start and is_currency(self.words[start - 1]) and spans[start - 1][1] == spans[start][0]
+                measured = self.words[end : end + 1] in (("%",), ("°",))
+                if (priced and self.words[start].isalpha()) or (measured and self.words[end - 1].isalpha()):
+                    place = start - bool(priced), end + measured
+                    yield self.note("misplaced", statement.field, *place, " in the place of a number")
 
     def _repeats(self) -> Iterator[Finding]:
-        """A value that comes again after the same words, or a figure at all, more often than the record has it."""
+        """A value twice running; or after the same words, or a figure at all, more often than the record has it."""
         subjects = {statement.subject for statement in self.statements}
-        fields = {part: own.field for own in self.statements for part in own.parts if part not in subjects}
+        fields = {part: own.field for own in self.statements for part in own.parts}
         held = split_words(" ; ".join(f"{own.label} {own.value}" for own in self.statements))
         for part, field in fields.items():
-            if len(places := self.places.get(part, [])) > 1 and (phrase := split_words(part)):
-                allowed, seen = len(find_phrase(phrase, held)) or 1, Counter[object]()
+            places = [own for own in self.places.get(part, ()) if self._is_whole(own, part)]
+            if len(places) > 1 and len(find_phrase(split_words(part), held)) < len(places):
+                is_long, allowed = is_figure(part) and len(part) > 2, len(find_phrase(split_words(part), held)) or 1
+                seen, ends = Counter[object](), {own.end for own in places}
                 for start, end, _ in places:
-                    if self.words[start:end] == phrase:
-                        key = () if is_figure(part) and len(part) > 2 else self.words[max(0, start - 2) : start]
-                        seen[key] += 1
-                        if seen[key] == allowed + 1:
-                            yield self.note("repeated", field, start, end, " again")
+                    seen[key := () if is_long else self.words[max(0, start - 2) : start]] += 1
+                    is_stutter = start in ends and not any(own.is_triple for own in self.statements)
+                    if is_stutter or (seen[key] == allowed + 1 and part not in subjects):
+                        yield self.note("repeated", field, start, end, " again")
+
+    def _is_whole(self, named: Named, part: str) -> bool:
+        return self.words[named.start : named.end] in map(split_words, _spellings(part))
 
 
 @lru_cache(maxsize=256)
-def _words(statements: tuple[Statement, ...]) -> tuple[frozenset[str], frozenset[str]]:
-    """Those of the values, and those with the fields' names."""
-    values = MARKS.union(*(split_words(f"{own.subject} {own.value}") for own in statements))
-    return values, values.union(*(split_words(f"{own.label} {own.field}") for own in statements))
+def _source(statements: tuple[Statement, ...]) -> frozenset[str]:
+    names = (f"{own.label} {own.field} {own.label.replace(' ', '')}" for own in statements)
+    return MARKS.union(*map(split_words, names), *(split_words(f"{own.subject} {own.value}") for own in statements))
+
+
+@lru_cache(maxsize=1 << 12)
+def _spellings(value: str) -> list[str]:
+    """Whole dates are looked for first, so that no other figure takes their day."""
+    if day := whole_date(value):
+        month = _MONTHS[day.month - 1]
+        return [value, f"{day.day} {month} {day.year}", f"{month} {day.day}, {day.year}"]
+    if number := _DECIMAL.fullmatch(value):  # As a tokeniser splits it, and as a program prints it.
+        whole, fraction, unit = number.groups()
+        digits, power = f"{Decimal(f'{whole}.{fraction}').normalize():e}".split("e")
+        powers = [f"{digits}e{sign}{int(power):0{width}}" for sign, width in (("", 1), ("+", 2))] * (int(power) > 5)
+        return [value, *(own + unit for own in (f"{whole}. {fraction}", *powers))]
+    return [value]
 
 
 def _row_says(statement: Statement) -> str:
