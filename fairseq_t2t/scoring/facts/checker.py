@@ -24,6 +24,7 @@ from fairseq_t2t.scoring.facts.pairs import MAX_TEXT_WORDS, as_pairs, is_too_lon
 from fairseq_t2t.scoring.facts.presence import Presence
 from fairseq_t2t.scoring.facts.regression import readable
 from fairseq_t2t.scoring.facts.report import FactReport, Finding
+from fairseq_t2t.scoring.facts.signs import by_words
 from fairseq_t2t.scoring.facts.statements import statements
 from fairseq_t2t.scoring.facts.words import MARKS, split_words
 
@@ -65,7 +66,7 @@ class FactChecker:
         if is_too_long(text):
             return TOO_LONG
         if self.is_blank:
-            return Presence(statements(self.renamed(fields)), text).report().with_findings(_BY_WORDS)
+            return by_words(Presence(statements(self.renamed(fields)), text)).with_findings(_BY_WORDS)
         if has_triples(fields):
             return GraphAudit(self.known, self.known.columns.renamed(fields), text).report()
         return self.audit(fields, text).report()

@@ -116,7 +116,7 @@ class MeaningChecker:
             return (
                 field in self.learned.required and not {(field, own) for own in split_value(statement.value)} <= silent
             )
-        return not is_key(field) and (field, statement.truth) not in self._unspoken
+        return not statement.is_optional and (field, statement.truth) not in self._unspoken
 
 
 def _answer_all(judge: Judge, inquiries: Sequence[Asking[FactReport]]) -> list[FactReport]:

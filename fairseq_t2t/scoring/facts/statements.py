@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -17,8 +17,10 @@ from fairseq_t2t.scoring.facts.languages import language
 _TRUTHS = ("yes", "no", "true", "false", "y", "n", "✓", "✔", "✗", "✘")  # `F`, `on` and `1` have other uses.
 _DENIALS = {"is": "is not", "are": "are not", "was": "was not", "has": "has no", "have": "have no", "can": "cannot"}
 _LINKS = language("en").prepositions | {"as"}
+_BLANKS = ("-", "--", "–", "—", "?", "n/a", "null", "nan")
 _NAMES = ("name", "title")
 _KEY = re.compile(rf"(.*[ _.-])?(id|uuid|guid|url)|index|row|#|unnamed: \d+|{ACT}")
+_VERB = re.compile(r"[a-z]{2,}([^sui ]s|[^e ]ed)( |$)")
 _ELEMENTS = re.compile(r"[,;]\s")
 
 
@@ -39,6 +41,20 @@ class Statement:
         return self.value == self.subject and not self.is_triple
 
     @property
+    def is_optional(self) -> bool:
+        """Whether it is bookkeeping, or stands for a blank, so that no text need state it."""
+        return not self.is_triple and (is_key(self.field) or self.value.casefold() in _BLANKS)
+
+    @property
+    def may_be_truth(self) -> bool:
+        return self.value in ("0", "1")
+
+    @property
+    def is_verb(self) -> bool:
+        """Whether a triple's property may be one, as `follows` and `influenced` are."""
+        return self.is_triple and bool(_VERB.match(self.label))
+
+    @property
     def parts(self) -> list[str]:
         """The things that a text must name to state it."""
         if self.is_triple or self.is_name or whole_date(self.value):
@@ -56,8 +72,10 @@ class Statement:
             return [f"{who} {label} {value}."]
         of, the = f" of {subject}" * bool(subject), "a" if is_one_of else "the"
         plain = [f"{the.title()} {label}{of} is {value}.", f"{value} is {the} {label}{of}."][: 1 + self.is_triple]
-        is_verb = words[-1] in _LINKS or (words[-1].endswith("ed") and not words[-1].endswith("eed"))
-        return [f"{who} is {label} {value}.", *plain[:1]] if is_verb else plain
+        is_passive = words[-1] in _LINKS or (words[-1].endswith("ed") and not words[-1].endswith("eed"))
+        active = [f"{who} {label} {value}."] * self.is_verb
+        flags = replace(self, truth=self.value == "1").wordings(subject, value) if self.may_be_truth else []
+        return ([f"{who} is {label} {value}.", *plain[:1]] if is_passive else plain) + active + flags
 
 
 def is_key(field: str) -> bool:
@@ -88,7 +106,7 @@ def _subject(fields: Iterable[Field]) -> str:
         (not re.fullmatch(rf"(.*\.)?{word}", name), rank, value)
         for name, value in fields
         for rank, word in enumerate(_NAMES)
-        if name.endswith(word)
+        if name.endswith(word) and (word == "name" or not value.islower())  # `abbot` is another kind of title.
     ]
     return min(ranked)[-1] if ranked else ""
 
