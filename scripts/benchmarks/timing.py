@@ -27,3 +27,8 @@ def time_generation(generate: Callable[..., object], rows: list[Any], modes: Col
         for mode, (size, beam) in MODES.items()
         if mode in (modes or MODES)
     }
+
+
+def backbone_rates(generate: Callable[..., object], rows: list[Any]) -> dict[str, float]:
+    modes = {"greedy": ([rows], 1), "beam 4": ([rows], 4), "one row": ([[row] for row in rows[:16]], 1)}
+    return {mode: rate(partial(generate, beam=beam), batches) for mode, (batches, beam) in modes.items()}
