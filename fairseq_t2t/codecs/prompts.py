@@ -15,15 +15,22 @@ Part = tuple[str, Sequence[str]]
 """The prompt's own words, and the view's tokens that follow them."""
 
 
-def prompt(example: Example) -> tuple[str, list[tuple[int, int]]]:
-    """The line, and each source token's span in it."""
-    pieces, found, length = [], [], 0
-    for lead, tokens in _question(example) if "answer" in example.labels else _table(example):
+def prompt(example: Example) -> str:
+    return "".join(lead + detokenise(tokens) for lead, tokens in _parts(example))
+
+
+def token_spans(example: Example) -> list[tuple[int, int]]:
+    """Of each source token, in the prompt."""
+    found, length = [], 0
+    for lead, tokens in _parts(example):
         text, length = detokenise(tokens), length + len(lead)
         found += [(length + start, length + end) for start, end in spans(text, tokens)]
-        pieces += [lead, text]
         length += len(text)
-    return "".join(pieces), found
+    return found
+
+
+def _parts(example: Example) -> Iterator[Part]:
+    return _question(example) if "answer" in example.labels else _table(example)
 
 
 def _question(example: Example) -> Iterator[Part]:

@@ -18,10 +18,11 @@ class StandIns:
     def __init__(self, tokeniser: Tokenizer) -> None:
         self.tokeniser = tokeniser
         self._writable: dict[str, bool] = {}
+        self._plain = {JOINER}
 
     def can_write(self, token: str) -> bool:
         """Only a placeholder holds a space."""
-        return " " not in token and all(map(self._can_write, bare(token)))
+        return self._plain.issuperset(token) or (" " not in token and all(map(self._can_write, bare(token))))
 
     def unwritable_share(self, counts: Mapping[str, int]) -> float:
         """Of the letters in these words."""
@@ -32,6 +33,7 @@ class StandIns:
         if character not in self._writable:
             text = f"0{character}0"
             self._writable[character] = self.tokeniser.decode(self._ids(text)).strip() == text
+            self._plain.update(character * self._writable[character])
         return self._writable[character]
 
     def _ids(self, text: str) -> list[int]:
@@ -42,6 +44,8 @@ class StandIns:
 
         They get one between them, since a model that is shown three words may write only two.
         """
+        if self._plain.issuperset("".join(value)):
+            return
         for _, places in groupby(range(len(value)), word_numbers(value).__getitem__):
             own = [i for i in places if bare(value[i]) not in ",;."]
             run = list(value[own[0] : own[-1] + 1]) if own else []

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from tokenizers import Encoding, Tokenizer
 from fairseq_t2t.bundle.backbones import TOKENISER
 from fairseq_t2t.bundle.manifest import Backbone
 from fairseq_t2t.codecs.base import Batch, Source, SpecialIds, padded
-from fairseq_t2t.codecs.prompts import prompt
+from fairseq_t2t.codecs.prompts import prompt, token_spans
 from fairseq_t2t.codecs.stand_ins import StandIns, glued
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.tokens import detokenise, spans, tokenise, tokenise_target
@@ -57,6 +57,8 @@ class SubwordCodec:
         self.stand_ins, self._wording = StandIns(self.tokeniser), _lower(wording)
         self._own = self.stand_ins.chosen(wording, self._wording)
         self.pad, self.end = backbone.number("pad_token_id", 0), backbone.number("eos_token_id", 1)
+        # A row is measured before it is read, and steering decodes each of its hypotheses at each step.
+        self._reading, self._ids = lru_cache(512)(self._read), lru_cache(4096)(self._encoded)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), self._arguments
@@ -92,15 +94,20 @@ class SubwordCodec:
         return self.outputs
 
     def decode(self, ids: Sequence[int], example: Example) -> list[str]:
-        chosen = self._chosen(self._glued(replace(example, targets=[])).words)
-        originals = {word.lower(): token for token, word in chosen.items()}
-        tokens = tokenise_target(self.tokeniser.decode(ids), {*example.words, *chosen.values()}, whole_runs=True)
-        return [originals.get(token.lower(), token) for token in tokens]
+        words, originals = self._reading(tuple(map(tuple, example.values)))
+        tokens = tokenise_target(self.tokeniser.decode(ids), words, whole_runs=True)
+        return [originals.get(token.lower(), token) for token in tokens] if originals else tokens
+
+    def _read(self, values: tuple[tuple[str, ...], ...]) -> tuple[set[str], dict[str, str]]:
+        """The source's words as the backbone may write them, and what each stand-in stands for."""
+        example = Example([""] * len(values), list(map(list, values)))
+        chosen = self._chosen(self._glued(example).words)
+        return {*example.words, *chosen.values()}, {word.lower(): token for token, word in chosen.items()}
 
     def offsets(self, example: Example) -> tuple[list[int], list[int]]:
         """A field's name counts as a part of its value's first token, and the prompt's opening as none."""
         example = self._writable(example)
-        line, places = prompt(example)
+        line, places = prompt(example), token_spans(example)
         opening = line.rfind(": ", 0, places[0][0]) + 1
         return _owners(self.tokeniser.encode(line), places, opening), _owners(*self._target(example.targets[0]), 0)
 
@@ -128,7 +135,10 @@ class SubwordCodec:
         return replace(example, fields=list(map(anyascii, example.fields)), values=values, targets=targets)
 
     def _source(self, example: Example) -> list[int]:
-        return self.tokeniser.encode(prompt(self._writable(example))[0]).ids
+        return self._ids(prompt(self._writable(example)))
+
+    def _encoded(self, line: str) -> list[int]:
+        return self.tokeniser.encode(line).ids
 
     def _target(self, tokens: list[str]) -> tuple[Encoding, list[tuple[int, int]]]:
         text = " " + detokenise(tokens)  # With the space, BART spells a first word as it does in the source.

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fairseq_t2t import InputError
 from fairseq_t2t.bundle.backbones import identify
-from fairseq_t2t.codecs.prompts import prompt
+from fairseq_t2t.codecs.prompts import prompt, token_spans
 from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
 from fairseq_t2t.decoding.views import Viewer
 from fairseq_t2t.records.record import Record
@@ -105,7 +105,7 @@ def test_a_stand_in_is_read_where_it_is_written(backbones):
 def test_fields_groups_and_the_answers_place_reach_the_prompt(row, line):
     viewer = Viewer(QuestionGen, QuestionOptions()) if "answer" in row else Viewer(TableToText, TableOptions())
     example = viewer.example(viewer.schema.parse(row, "row"))
-    text, spans = prompt(example)
+    text, spans = prompt(example), token_spans(example)
     assert text.endswith(f" {line}")
     assert [text[start:end] for start, end in spans] == [word.strip("\x1f") for word in example.words]
 

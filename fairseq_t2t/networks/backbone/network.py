@@ -14,7 +14,7 @@ from fairseq_t2t.networks.backbone.layers import Attend, Dense, Stack, hiding
 from fairseq_t2t.networks.backbone.packing import Packing, rounded, widened
 from fairseq_t2t.networks.backbone.stepper import BackboneStepper
 from fairseq_t2t.networks.base import Network, Traced
-from fairseq_t2t.networks.fast import picked_log_softmax
+from fairseq_t2t.networks.fast import lowered, picked_log_softmax
 
 _AT_ONCE = 1024  # source ids that search encodes together, so that they stay in the processor's cache
 
@@ -93,16 +93,17 @@ class BackboneNetwork(Network):
 
     def stepper(self, source: Source, width: int) -> BackboneStepper:
         ids, lengths = widened(source["src_tokens"]), source["src_lengths"]
-        rows, heads, whole = max(1, _AT_ONCE // ids.size(1)), self.decoder.design.heads, None
+        design, rows = self.decoder.design, max(1, _AT_ONCE // ids.size(1))
+        whole = lowered(self.decoder.positions.new_zeros(())).new_zeros(
+            design.layers, 2, len(ids), design.heads, ids.size(1), design.head_dim
+        )
         with torch.autocast(ids.device.type, enabled=False):
-            for start in range(0, len(ids), rows):
-                part = _packing(ids[start : start + rows], lengths[start : start + rows], self.encoder)
-                memory, _ = self._memory(self.words(ids[start : start + rows].flatten()[part.places]), part)
-                if whole is None:
-                    whole = memory[0].new_empty(len(memory), 2, len(ids), heads, *memory[0].shape[2:])
+            for some in (slice(start, start + rows) for start in range(0, len(ids), rows)):
+                own = widened(ids[some, : int(lengths[some].max())])
+                part = _packing(own, lengths[some], self.encoder)
+                memory, _ = self._memory(self.words(own.flatten()[part.places]), part)
                 for layer, found in zip(whole, memory, strict=True):
-                    layer[:, start : start + rows] = found.unflatten(1, (-1, heads))
-        assert whole is not None
+                    layer[:, some, :, : part.width] = found.unflatten(1, (-1, design.heads))
         real = torch.arange(ids.size(1), device=ids.device) < lengths[:, None]
         return BackboneStepper(self.words, self.decoder, self.head, whole, real, self.prefix[:-1], width)
 

@@ -27,7 +27,8 @@ class BackboneStepper:
         width: int,
     ) -> None:
         """`memory` is [L, 2, B, H, S, D]. The ids of `lead` come before those that search gives."""
-        self.words, self.decoder, self.head, self.width = words, decoder, head, width
+        self.words, self.decoder, self.head = words, decoder, head
+        self.table = memory.new_empty(0, width, dtype=torch.float32)
         self.memory, self.padding = memory, hiding(real, memory)
         self.past = memory.new_empty(*memory.shape[:4], 0, memory.size(5))  # [L, 2, B, H, C, D]
         self.unseen = memory.new_empty(len(real), 1, 0)  # [B, K, C]
@@ -42,11 +43,10 @@ class BackboneStepper:
         with torch.autocast(previous.device.type, enabled=False):
             spare = self.places.new_zeros(len(self.sources) - len(self.places))
             logits = self.head(hidden[torch.cat([self.places, spare])])[: len(previous)]
-            if logits.size(-1) == self.width:
-                table = logits.float()
-            else:
-                table = logits.new_empty(*previous.shape, self.width, dtype=torch.float32)
-                table[..., : logits.size(-1)], table[..., logits.size(-1) :] = logits, -torch.inf
+            if len(self.table) < previous.numel():  # It is kept, since new memory of this size is slow to get.
+                self.table = self.table.new_empty(previous.numel(), self.table.size(1))
+            table = self.table[: previous.numel()].view(*previous.shape, -1)
+            table[..., : logits.size(-1)], table[..., logits.size(-1) :] = logits, -torch.inf
             return torch.log_softmax(table, -1, out=table)
 
     def _decoded(self, ids: Tensor) -> Tensor:
