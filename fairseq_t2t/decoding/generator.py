@@ -30,6 +30,7 @@ _AMPLE = 16  # samples. Fewer are drawn from a sharper distribution, which makes
 _MOST_CELLS = 16_384  # hypotheses times source tokens in a batch
 _MOST_LOGITS = 1 << 21  # hypotheses times words in a batch on a CPU
 _MOST_FOR_BACKBONE = 256  # hypotheses in a batch on a CPU. Its many weights cost more to read than its logits.
+_MOST_SOURCE_IDS = 4096  # likewise. Each has keys and values in every layer.
 _CUT = Finding("cut", "the text was cut at the length limit; raise --max-len-b to let it finish")
 _SHORTENED = Finding("unchecked", "the row is longer than --max-source-words, so the model did not read all of it")
 
@@ -189,7 +190,9 @@ class Generator:
         return [traces[i] for i in range(len(examples))]
 
     def _batches(self, examples: Sequence[Example], beam: int) -> Iterator[list[int]]:
-        most = _MOST_HYPOTHESES
-        if self.device.type == "cpu":
-            most = _MOST_FOR_BACKBONE if self.models[0].has_backbone else min(most, _MOST_LOGITS // self.codec.outputs)
-        return by_length([(self.codec.length(example),) for example in examples], most // beam, _MOST_CELLS // beam)
+        most, cells = _MOST_HYPOTHESES, _MOST_CELLS // beam
+        if self.device.type == "cpu" and self.models[0].has_backbone:
+            most, cells = _MOST_FOR_BACKBONE, min(_MOST_SOURCE_IDS, 4 * cells)
+        elif self.device.type == "cpu":
+            most = min(most, _MOST_LOGITS // self.codec.outputs)
+        return by_length([(self.codec.length(example),) for example in examples], most // beam, cells)
