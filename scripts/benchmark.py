@@ -2,6 +2,7 @@
 
 python scripts/benchmark.py peers CORPORA         turn about with OpenNMT-py and fairseq's own lstm
 python scripts/benchmark.py search CORPORA        fact-aware search, turn about with OpenNMT-py's plain beam 8
+python scripts/benchmark.py backbones CORPORA     pretrained models, turn about with transformers and CTranslate2
 python scripts/benchmark.py interfaces MODEL      every interface, start-up included, on 1 to 100,000 rows
 python scripts/benchmark.py precision MODEL DATA  validation BLEU and speed in float32, bfloat16 and int8
 python scripts/benchmark.py fallback MODEL DATA   the paths for processors without bfloat16, and plain torch
@@ -18,6 +19,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import (
+    backbones,
     breakdown,
     contenders,
     fact_search,
@@ -78,6 +80,7 @@ def main() -> None:
     command.set_defaults(
         run=lambda args, scratch: fact_search.measure(args.corpora, scratch, args.sizes, args.updates, args.rounds)
     )
+    backbones.add_arguments(commands.add_parser("backbones"))
     command = commands.add_parser("interfaces")
     command.add_argument("model", type=Path, help="a model for e2e_nlg")
     command.add_argument("--rows", type=int, nargs="*", default=[1, 10_000, 100_000])

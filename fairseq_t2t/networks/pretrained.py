@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import torch
 from torch import Tensor
 
 from fairseq_t2t.bundle.manifest import Manifest
@@ -42,6 +44,12 @@ class Pretrained(Model[PretrainedOptions]):
     def take_backbone(self, read: Callable[[], Mapping[str, Tensor]], fresh: bool) -> None:
         if fresh or self.cfg.lora_rank:
             self.network.load_backbone(read(), self.dtype)
+
+    def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True, *_: Any, **__: Any) -> Any:
+        if not self.trains:  # Only updates need more precision than the products have.
+            for weight in self.network.parameters():
+                weight.data = weight.data if weight.dtype == self.dtype else torch.empty_like(weight, dtype=self.dtype)
+        return super().load_state_dict(state_dict, strict)
 
     def half(self) -> "Pretrained":
         raise InputError("a backbone's numbers overflow in --fp16; use --precision bfloat16")

@@ -1,20 +1,23 @@
 """Our pretrained models, turn about with transformers and CTranslate2, on the same backbone, ids and lengths of text.
 
 Training is timed over the second pass through a few batches, which for the peer are cut from a large sorted sample.
-Plain generation is held to the corpus's mean length of text. Our default search runs free, and transformers' texts
-are then held to the mean length of ours.
+Plain generation is held to the corpus's mean length of text. Our default search runs free, on adapters that have had
+three passes through those rows, and its texts' mean length is given.
 """
 
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from argparse import ArgumentParser, Namespace
+from collections import ChainMap
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from random import Random
 
 from benchmarks.contenders import HERE, PEERS, Result
-from benchmarks.processes import BIN, run, spread
+from benchmarks.processes import BIN, Finished, run, spread
 
 from fairseq_t2t.bundle.backbones import identify
 from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
@@ -24,7 +27,7 @@ from fairseq_t2t.records.corpus import find_split
 
 CORPORA = {"squad": ("question_gen", "question"), "webnlg": ("table_to_text", "text")}
 _BATCH, _BATCHES, _SAMPLE, _NEW_ROWS = 32, 5, 2560, 128
-_CTRANSLATE2 = PEERS / "ctranslate2"
+_PEERS = PEERS / "backbones"
 
 
 def prepare(backbone: str, corpus: Path, folder: Path) -> None:
@@ -46,6 +49,7 @@ def prepare(backbone: str, corpus: Path, folder: Path) -> None:
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row[2]) + "\n" for row in chosen))
     work = {
         "backbone": str(files),
+        "peers": str(_PEERS),
         "batches": [[row[:2] for row in batch] for batch in batches],
         "sources": [row[0] for row in new],
         "steps": round(sum(len(row[1]) for row in rows) / len(rows)),
@@ -59,46 +63,62 @@ def _driven(driver: str, folder: Path, *arguments: object) -> Result:
     return result | {f"{next(iter(result))}, MB": done.megabytes}
 
 
-def _our_training(backbone: str, task: str, folder: Path, precision: str, rank: int) -> Result:
-    (folder / f"{precision}-{rank}/checkpoint_last.pt").unlink(missing_ok=True)
-    done = run(
+def _train(backbone: str, task: str, folder: Path, name: str, flags: str) -> Finished:
+    (folder / name / "checkpoint_last.pt").unlink(missing_ok=True)
+    return run(
         f"{BIN}/fairseq-train {folder}/data --user-dir fairseq_t2t --task {task} --arch pretrained --no-repair "
-        f"--backbone {backbone} --lora-rank {rank} --precision {precision} --batch-size {_BATCH} --max-epoch 2 "
-        f"--disable-validation --log-interval 1 --log-format simple --save-interval 2 --no-epoch-checkpoints "
-        f"--no-save-optimizer-state --cache-dir {folder} --save-dir {folder}/{precision}-{rank}"
+        f"--backbone {backbone} --disable-validation --log-interval 1 --log-format simple --save-interval 9 "
+        f"--no-epoch-checkpoints --no-save-optimizer-state --cache-dir {folder} --save-dir {folder}/{name} {flags}"
     )
+
+
+def _our_training(backbone: str, task: str, folder: Path, precision: str, rank: int) -> Result:
+    flags = f"--lora-rank {rank} --precision {precision} --batch-size {_BATCH} --max-epoch 2"
+    done = _train(backbone, task, folder, "timed", flags)
     updates = re.findall(r"epoch 002: .*?ups=([\d.]+).*?bsz=([\d.]+)", done.output)
     name = "adapters" if rank else "training"
     rate = sum(float(rows) for _, rows in updates) / sum(1 / float(rate) for rate, _ in updates)
     return {name: rate, f"{name}, MB": done.megabytes}
 
 
-def _turns(backbone: str, task: str, folder: Path, precision: str, peer: str) -> dict[str, list[Callable[[], Result]]]:
-    ours, theirs = partial(_driven, "backbone", folder, precision), partial(_driven, "transformers", folder, precision)
-    trainings = [partial(_our_training, backbone, task, folder, precision, rank) for rank in (0, 16)]
+def _turns(backbone: str, task: str, folder: Path, dtype: str) -> dict[str, dict[str, Callable[[], Result]]]:
+    """For each job, each contender's turn."""
+    ours, theirs = (partial(_driven, driver, folder, dtype) for driver in ("backbone", "transformers"))
+    train, us, them = partial(_our_training, backbone, task, folder, dtype), f"ours, {dtype}", f"transformers, {dtype}"
+    peers = {f"CTranslate2, {kind}": partial(_driven, "ctranslate2", folder, kind) for kind in ("float32", "int8")}
     return {
-        f"ours, {precision}": [*trainings, ours],
-        f"transformers, {precision}": [partial(theirs, job) for job in ("training", "adapters", "generation")],
-        f"CTranslate2, {peer}": [partial(_driven, "ctranslate2", folder, peer, _CTRANSLATE2)],
+        "training": {us: partial(train, 0), them: partial(theirs, "training")},
+        "adapters": {us: partial(train, 16), them: partial(theirs, "adapters")},
+        "generation": {us: partial(ours, "plain"), **peers, them: partial(theirs, "generation")},
+        "search": {us: partial(ours, "search")},
     }
 
 
-def measure(
-    corpora: Sequence[Path], scratch: Path, backbones: Sequence[str], precisions: Sequence[str], rounds: int
-) -> Iterator[str]:
-    if not _CTRANSLATE2.exists():
-        run(f"{sys.executable} -m pip install --no-deps --target {_CTRANSLATE2} ctranslate2==4.9.5 peft")
-    yield "| Backbone | Corpus | Measure | Contender | Rows a second, or MB |\n|---|---|---|---|---|"
-    for backbone, corpus in ((backbone, corpus) for backbone in backbones for corpus in corpora):
-        folder, turns = scratch / backbone / corpus.name, {}
-        prepare(backbone, corpus, folder)
-        for precision in precisions:
-            peer = "int8" if precision == "float32" else "float32"
-            turns |= _turns(backbone, CORPORA[corpus.name][0], folder, precision, peer)
+def measure(args: Namespace, scratch: Path) -> Iterator[str]:
+    if not _PEERS.exists():
+        run(f"{sys.executable} -m pip install --no-deps --target {_PEERS} ctranslate2==4.9.5 peft")
+    yield "| Backbone | Corpus | Measure | Contender | Rows a second, or as named |\n|---|---|---|---|---|"
+    for backbone, corpus in product(args.backbones, args.data):
+        folder, task = scratch / backbone / corpus, CORPORA[corpus][0]
+        prepare(backbone, args.corpora / corpus, folder)
+        if {"generation", "search"} & {*args.jobs}:
+            _train(backbone, task, folder, "trained", "--lora-rank 16 --batch-size 8 --max-epoch 3")
         figures: dict[tuple[str, str], list[float]] = {}
-        for contender, job in ((name, job) for _ in range(rounds) for name, jobs in turns.items() for job in jobs):
-            for name, figure in job().items():
-                print(contender, name, figure, file=sys.stderr)
-                figures.setdefault((name, contender), []).append(figure)
+        for job, _ in product(args.jobs, range(args.rounds)):
+            turns = [_turns(backbone, task, folder, precision)[job] for precision in args.precisions]
+            for contender, turn in ChainMap(*turns).items():
+                for name, figure in turn().items():
+                    print(contender, name, figure, file=sys.stderr)
+                    figures.setdefault((name, contender), []).append(figure)
         for (name, contender), found in sorted(figures.items()):
-            yield f"| {backbone} | {corpus.name} | {name} | {contender} | {spread(found)} |"
+            yield f"| {backbone} | {corpus} | {name} | {contender} | {spread(found)} |"
+
+
+def add_arguments(command: ArgumentParser) -> None:
+    command.add_argument("corpora", type=Path, help="the folder that holds squad and webnlg")
+    command.add_argument("--backbones", nargs="+", default=["google/flan-t5-small", "facebook/bart-base"])
+    jobs = ["training", "adapters", "generation", "search"]
+    for name, choices in (("data", list(CORPORA)), ("jobs", jobs), ("precisions", ["bfloat16", "float32"])):
+        command.add_argument(f"--{name}", nargs="+", choices=choices, default=choices)
+    command.add_argument("--rounds", type=int, default=3)
+    command.set_defaults(run=measure)

@@ -1,4 +1,4 @@
-"""Time CTranslate2 at its best: `drive_ctranslate2.py FOLDER float32|int8 ITS_FOLDER [convert]`."""
+"""Time CTranslate2 at its best: `drive_ctranslate2.py FOLDER float32|int8 [convert]`."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from timing import backbone_rates
 
 folder, converts = Path(sys.argv[1]), "convert" in sys.argv
 work, converted = json.loads((folder / "work.json").read_text()), folder / "ctranslate2"
-sys.path.append(sys.argv[3])
+sys.path.append(work["peers"])
 if not converts:
     sys.modules["torch"] = sys.modules["transformers"] = None  # Their threads would get in its way.
 

@@ -26,7 +26,7 @@ def inputs(sources: list[list[int]]) -> dict[str, torch.Tensor]:
 def training(adapters: bool) -> float:
     model = loaded("eager", torch.float32).train()  # With dropout, it is quicker than sdpa.
     if adapters:
-        sys.path.append(str(Path(__file__).parents[2] / ".venv-peers/ctranslate2"))
+        sys.path.append(work["peers"])
         import peft
 
         peft.inject_adapter_in_model(peft.LoraConfig(r=16, target_modules="all-linear"), model)

@@ -42,7 +42,9 @@ class Dense(Linear):
         weight = lowered(self.weight.detach())
         if self.rank:
             weight = torch.addmm(weight, lowered(self.lora_b), lowered(self.lora_a))
-        return _Multiplier(weight, self._bias())
+        product = _Multiplier(weight, self._bias())
+        product.weight = weight if product.packed is None else product.packed  # No gradient will need the plain one.
+        return product
 
 
 class Norm(nn.Module):
