@@ -6,11 +6,12 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from fairseq_t2t.errors import EXPECTED
 from fairseq_t2t.files import model_path, print_in_utf8
-from fairseq_t2t.host.process import tune_memory
+from fairseq_t2t.host.process import collector_paused, tune_memory
 
 _COMMANDS = {
     "train": "train a model on a file or a folder, choosing every setting from the data",
@@ -31,6 +32,7 @@ class _Version(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    importing = nullcontext() if argv is not None else collector_paused()
     if argv is None:  # The process is ours, and not a caller's.
         argv = sys.argv[1:]
         tune_memory()
@@ -40,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in _COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=name != "train")
         if name in argv[:1]:  # Only the chosen command is imported, so scoring never waits for torch.
-            command = importlib.import_module(f"fairseq_t2t.commands.{name}")
+            with importing:
+                command = importlib.import_module(f"fairseq_t2t.commands.{name}")
             command.add_arguments(subparser)
     trains = "train" in argv[:1]
     args, further = parser.parse_known_args(argv) if trains else (parser.parse_args(argv), [])

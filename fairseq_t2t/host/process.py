@@ -1,6 +1,7 @@
 """Settings of the whole process: changed for a command, and left alone in someone else's program."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -23,6 +24,17 @@ def tune_memory(training: bool = False) -> None:
         )
         for name, value in keep.items():
             ctypes.CDLL(None).mallopt(name, value)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Imports make no garbage, yet the collector would search all their objects, then and at each later pass."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
