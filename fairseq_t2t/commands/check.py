@@ -2,10 +2,10 @@
 
 import argparse
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, MeaningC
 from fairseq_t2t.scoring.facts.loading import checks_meaning, model_manifest
 
 logger = logging.getLogger(__name__)
+
+Judge = Callable[[Sequence[tuple[Fields, str]]], list[FactReport]]
 
 _WINDOW = 64  # rows that are judged at a time
 _ALONE = Finding("unchecked", "the text was compared only with the others in this file; give --facts to check it fully")
@@ -50,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Iterator[str]:
     writer = open_writer(args.output, args.input) if args.output else nullcontext()
     with Tally(args.strict) as tally, writer as write, _open_rows(args) as (checker, rows, asks):
-        for result in tally.counted(rows.through(_Judge(args, checker, rows, asks)), rows.count):
+        for result in tally.counted(rows.through(partial(_judged, _judge(args, checker, rows, asks))), rows.count):
             if isinstance(result, BadRow):
                 cells, report = result.cells, FactReport.of_bad_row(result.reason)
             else:
@@ -62,34 +64,20 @@ def run(args: argparse.Namespace) -> Iterator[str]:
                 write(cells, verdict_cells(report))
 
 
-class _Judge:
-    def __init__(self, args: argparse.Namespace, checker: FactChecker | None, rows: Rows, asks: bool) -> None:
-        self.checker, self.rows, self.meaning = checker, rows, None
-        if _goes_by_meaning(args):
-            self.meaning = MeaningChecker(checker, asks, "cpu" if args.cpu else "")
-            if not (checker or asks) and (unspoken := self.meaning.survey(rows.records())):
-                names = ", ".join(f'"{name}"' for name in unspoken[:20]) + ", ..." * (len(unspoken) > 20)
-                logger.warning(f"most texts do not spell out {names}, so none is faulted for leaving that out")
+def _judge(args: argparse.Namespace, checker: FactChecker | None, rows: Rows, asks: bool) -> Judge:
+    if _goes_by_meaning(args):
+        meaning = MeaningChecker(checker, asks, "cpu" if args.cpu else "")
+        if not (checker or asks) and (unspoken := meaning.survey(rows.records())):
+            names = ", ".join(f'"{name}"' for name in unspoken[:20]) + ", ..." * (len(unspoken) > 20)
+            logger.warning(f"most texts do not spell out {names}, so none is faulted for leaving that out")
+        return meaning.check_all
+    learned, limits = (checker, ()) if checker else (FactChecker.learn(rows.records()), (_ALONE,))
+    return lambda pairs: [learned.check(*pair).with_findings(*limits) for pair in pairs]
 
-    def __call__(self, records: Iterator[Record]) -> Iterator[tuple[Record, FactReport]]:
-        while window := list(islice(records, _WINDOW)):
-            pairs = [((self.checker.match(row) if self.checker else row).fields, row.target or "") for row in window]
-            reports = self.meaning.check_all(pairs) if self.meaning else [None] * len(pairs)
-            yield from zip(window, map(self._settled, pairs, reports), strict=True)
 
-    def _settled(self, pair: tuple[Fields, str], report: FactReport | None) -> FactReport:
-        """Where meaning says nothing and no check was given, a text can still stand out from the others."""
-        if report and (self.checker or report.confidence is not None):
-            return report
-        if self.checker:
-            return self.checker.check(*pair)
-        own = self._own.check(self._own.renamed(pair[0]), pair[1])
-        errors = [found for found in own.findings if FactReport(findings=(found,)).errors]
-        return replace(own, findings=(*errors, *(report.findings if report else [_ALONE])))
-
-    @cached_property
-    def _own(self) -> FactChecker:
-        return FactChecker.learn(self.rows.records())
+def _judged(judge: Judge, records: Iterator[Record]) -> Iterator[tuple[Record, FactReport]]:
+    while window := list(islice(records, _WINDOW)):
+        yield from zip(window, judge([(record.fields, record.target or "") for record in window]), strict=True)
 
 
 def _goes_by_meaning(args: argparse.Namespace) -> bool:

@@ -49,6 +49,10 @@ class FactChecker:
         """
         return cls(*learning.learn(records, (earlier.lexicon, earlier.known) if earlier else None))
 
+    @classmethod
+    def blank(cls) -> "FactChecker":
+        return cls(*learning._unlearned("en"))
+
     @property
     def required(self) -> frozenset[str]:
         """The fields that texts are meant to state. No other field is ever missing."""

@@ -149,6 +149,13 @@ class Inquiry:
             are_lost = max(odds[a], odds[b]) < _LIKELY and not (seen.opens(a) or seen.opens(b))
             if is_mutual or (are_lost and max(gains) > 2 * _EXCHANGED):
                 self.findings += [seen.in_place_of(a, b), seen.in_place_of(b, a)]
+        # The model reads through a senseless exchange, such as `a 2 kg drive that weighs 500 gb`. The words show it.
+        faulted = {found.field for found in self.findings}
+        for statement in (s for s in own if not s.is_name and s.field not in faulted and not seen.is_labelled(s)):
+            if other := seen.usurper(statement):
+                self.findings.append(replace(seen.in_place_of(other, statement), kind="unfamiliar"))
+            elif odds[statement] < _UNSUPPORTED and set(seen.label_places(statement)) - seen.found.taken:
+                self.findings.append(self._unsaid(statement, "unfamiliar"))
 
     def _exchanged(self, statement: Statement, other: Statement) -> Pair:
         """That its field has the other's value. If that is the name, the two change places."""
@@ -169,11 +176,11 @@ class Inquiry:
             support, names = answers[pair].entailment, self._within([at for at, _ in seen.strange_names], span)
             self.support = min(self.support, support)
             if support < _SUPPORTED or (names and support < _SURE):
-                self.findings.append(self._unsupported(own if support < _SUPPORTED else names, support))
+                self.findings.append(self._unsupported(own if support < _SUPPORTED else names, support, span))
 
     def _strays(self, span: Span) -> list[int]:
-        seen, found = self.seen, set()
-        for statement in (own for own in seen.statements if seen.spells_out(own) and not own.is_name):
+        seen, found, faulted = self.seen, set(), {own.field for own in self.findings}
+        for statement in (s for s in self.odds if seen.spells_out(s) and not s.is_name and s.field not in faulted):
             here = self._within([i for own in seen.mentions(statement) for i in range(own.start, own.end)], span)
             if not here:
                 found.update(set(self._within(seen.label_places(statement), span)) - seen.found.taken)
@@ -181,15 +188,18 @@ class Inquiry:
                 found.update(here)
         return sorted(found)
 
-    def _unsupported(self, own: list[int], support: float) -> Finding:
+    def _unsupported(self, own: list[int], support: float, span: Span) -> Finding:
         """The model cannot tell a claim from a way to give a value, as in `Apply by 3 May`. The words' places can."""
         seen = self.seen
         figures = [s for s, p in self.odds.items() if p >= _LIKELY and _shape(s.value)[0] and not s.is_name]
         carriers = seen.carriers(figures)
         new, apart = [i for i in own if seen.words[i] not in seen.habits], [i for i in own if i not in carriers]
         claims = [i for i in new if i in apart and i in seen.own_words]
+        # Where the learned check passed a text, only a sentence of its own, about no value, is still in doubt.
+        about = [i for s in self.odds for i in (*(m.start for m in seen.mentions(s)), *seen.label_places(s))]
+        is_known = self.is_familiar and (bool(self._within(about, span)) or self.text[span[1] - 1] == "?")
         kind: Kind = "unsourced" if claims and support < _UNSUPPORTED else "unfamiliar"
-        if self.is_flat and not set(new) & set(seen.own_words) and (self.is_familiar or not (apart or new)):
+        if self.is_flat and not set(new) & set(seen.own_words) and (is_known or not (apart or new)):
             kind = "doubtful"
         shown = claims or new or apart or own
         message = f", which {'does' if kind == 'unsourced' else 'may'} not follow from the row"

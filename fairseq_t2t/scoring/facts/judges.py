@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 LONGEST = 512  # subwords in a pair of texts
 _SHORT = ("is", "in", "of", "on", "by", "to", "at", "id")
-FOREIGN = Finding("unchecked", "the check by meaning knows only English")
+FOREIGN = Finding("unchecked", "the check by meaning knows only English; --meaning off goes by training texts alone")
 
 
 class Source(NamedTuple):

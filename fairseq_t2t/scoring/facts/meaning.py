@@ -78,7 +78,9 @@ class MeaningChecker:
         firsts = [self.learned.check(*row) if self.learned else FactReport() for row in rows]
         firsts = [TOO_LONG if is_too_long(text) else first for first, (_, text) in zip(firsts, rows, strict=True)]
         undecided = [i for i, first in enumerate(firsts) if not first.errors and first is not TOO_LONG]
-        if self.questions:
+        if self.learned and self.learned.known.language not in ("en", ""):  # Nothing need be downloaded to say so.
+            seconds = [FactReport(findings=(FOREIGN,))] * len(undecided)
+        elif self.questions:
             triples = [(rows[i][0][0][1], rows[i][1], rows[i][0][1][1]) for i in undecided]
             seconds = [answered.report for answered in check_questions(triples, self.device)]
         else:

@@ -97,6 +97,23 @@ class Presence:
             for named in self.mentions(statement)
         )
 
+    def usurper(self, statement: Statement) -> Statement | None:
+        """Another fact whose value stands right by this one's field's name: `a 2 kg drive`, `a price of 2 kg`."""
+        label = set(split_words(statement.label)) - _ENGLISH.light_words
+        places = {i for i, word in enumerate(self.words) if word in label and i not in self.found.taken}
+        words = (*self.words, ".", ".")
+        for other in self.statements:
+            for start, end, _ in self.mentions(other) if other != statement and not self.is_labelled(other) else ():
+                is_verb = words[end].endswith("ed") or words[end + 1] in _ENGLISH.prepositions  # `a chemist born in`
+                is_topic = other.is_name or (words[end],) in _IS  # `the price of Oak Inn is`
+                precedes = end in places and not is_verb and not self.opens(other)
+                follows = start - 2 in places and (
+                    words[start - 1] == "is" or (words[start - 1] == "of" and not is_topic)
+                )
+                if (precedes or follows) and self.spells_out(other):
+                    return other
+        return None
+
     def is_denied(self, statement: Statement) -> bool:
         return any(self._negator(own.start) is not None for own in self.mentions(statement))
 
