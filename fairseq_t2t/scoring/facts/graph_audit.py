@@ -11,7 +11,7 @@ from fairseq_t2t.scoring.facts.audit import FEWEST_TEXTS, NEW_COLUMN
 from fairseq_t2t.scoring.facts.graph import find_things
 from fairseq_t2t.scoring.facts.knowledge import Knowledge
 from fairseq_t2t.scoring.facts.languages import language
-from fairseq_t2t.scoring.facts.owners import Link, Named, Owners
+from fairseq_t2t.scoring.facts.owners import Link, Named
 from fairseq_t2t.scoring.facts.report import FactReport, Finding, Kind
 from fairseq_t2t.scoring.facts.sources import source_words
 from fairseq_t2t.scoring.facts.things import WordIndex
@@ -63,12 +63,7 @@ class GraphAudit:
                 self.findings.append(Finding("missing", f"the text leaves out {value[:60]}", name))
 
     def _owners(self) -> None:
-        subjects = {triple.subject for triple in self.triples}
-        if len(subjects) == 1:
-            return
-        named = self.found.named + [own for own in self.found.hinted if own.thing in subjects]
-        owners = Owners(self.found.words, named, [Link(*triple) for triple in self.triples], self.language)
-        for (subject, name, value), span, owner in owners.strays(strict=False):
+        for (subject, name, value), span, owner in self.found.strays([Link(*triple) for triple in self.triples]):
             if span:
                 self._note("misplaced", name, *span, f" of {owner}; the row says it of {subject}")
             elif value in self.places:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fairseq_t2t.records.dates import whole_date
 from fairseq_t2t.records.sentences import sentence_spans
-from fairseq_t2t.scoring.facts.owners import Named
+from fairseq_t2t.scoring.facts.owners import Link, Named
 from fairseq_t2t.scoring.facts.presence import CODE, Presence, is_figure, spellings
 from fairseq_t2t.scoring.facts.report import FactReport, Finding, Kind
 from fairseq_t2t.scoring.facts.statements import Statement
@@ -28,7 +28,7 @@ _UNITS = {
 
 def plain_faults(seen: Presence) -> list[Finding]:
     found = [fault for own in seen.statements for part in own.parts for fault in _changed(seen, own, part)]
-    return [*found, *_figures(seen), *_repeats(seen), *_said_twice(seen.text)]
+    return [*found, *_misowned(seen), *_figures(seen), *_repeats(seen), *_said_twice(seen.text)]
 
 
 def by_words(seen: Presence) -> FactReport:
@@ -80,6 +80,13 @@ def _is_misspelt(seen: Presence, statement: Statement, part: str, named: Named) 
 
 def _digits(text: str) -> set[str]:
     return set("".join(sign if sign.isdecimal() else " " for sign in text).split())
+
+
+def _misowned(seen: Presence) -> Iterator[Finding]:
+    links = [Link(own.subject, own.field, own.value) for own in seen.statements if own.is_triple and own.parts]
+    for (subject, field, _), span, owner in seen.found.strays(links):
+        if span:
+            yield seen.note("misplaced", field, *span, f" of {owner}; the row says it of {subject}")
 
 
 def _figures(seen: Presence) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from fairseq_t2t.records.dates import ENGLISH_MONTHS, whole_date
 from fairseq_t2t.records.hiding import hidden
 from fairseq_t2t.records.triples import Triple
 from fairseq_t2t.scoring.facts.languages import Language
-from fairseq_t2t.scoring.facts.owners import Named
+from fairseq_t2t.scoring.facts.owners import Link, Named, Owners, Stray
 from fairseq_t2t.scoring.facts.words import MARKS, Phrase, PhraseFinder, is_number, is_symbol, split_words, word_spans
 
 _BEFORE, _AFTER = 5, 3  # words that are a thing's neighbours
@@ -119,6 +119,12 @@ class Finder:
         for own in self.named:
             places[own.thing].add(own)
         return [(triple, min(places[triple.object])) for triple in triples if len(places[triple.object]) == 1]
+
+    def strays(self, links: list[Link]) -> Iterable[Stray]:
+        """The objects that are not said of their own subjects."""
+        subjects = {link[0] for link in links}
+        named = self.named + [own for own in self.hinted if own.thing in subjects]
+        return Owners(self.words, named, links, self._language).strays(strict=False) if len(subjects) > 1 else ()
 
     def neighbours(self, named: Named) -> list[str]:
         """The words on either side, as far as a mark, a conjunction or another thing."""
