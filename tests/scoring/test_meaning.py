@@ -2,12 +2,18 @@
 
 import huggingface_hub
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fairseq_t2t
 from fairseq_t2t.cli import main
 from fairseq_t2t.records.schemas import TableSchema
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, MeaningChecker, judges
 from fairseq_t2t.scoring.facts.answering import check_questions, same_answer
+from fairseq_t2t.scoring.facts.entailment import Odds
+from fairseq_t2t.scoring.facts.inquiry import Inquiry
+from fairseq_t2t.scoring.facts.presence import Presence
+from fairseq_t2t.scoring.facts.statements import statements
 from tests.toy import read_csv, write_csv
 
 PUB = {"name": "Oak Inn", "eatType": "pub"}
@@ -179,3 +185,27 @@ def test_search_has_its_texts_judged_in_turn_until_one_is_true(monkeypatch):
     (result,) = model.generate([row], meaning="on")
     assert (result.text, result.facts.verdict, result.alternatives, read) == (texts[2], "true", (), texts[:3])
     assert "cut" in kinds(model.generate([row], meaning="on", max_len_b=3)[0].facts)
+
+
+PIECES = [*"Oak Inn a the of is not no yes 0 1 5 -5 2.50 £ $ % ° A+ AB-007 2020-03-04 3 March kg lb".split(), " "]
+PIECES += [*"Ada It ? . , ; - _ ( ) ½ İ 中 ﬁ 😀 name id".split(), " ", " ", " "]
+phrases = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map(" ".join)
+
+
+@given(st.dictionaries(phrases, phrases, min_size=1, max_size=4), st.booleans(), st.data())
+def test_any_row_and_text_get_findings_that_point_into_the_text(row, as_triples, data):
+    """Whatever the model answers."""
+    try:
+        own = fields({"triples": [[key, key, value] for key, value in row.items()]} if as_triples else row)
+    except fairseq_t2t.InputError:
+        return
+    words = data.draw(st.lists(st.sampled_from([*PIECES, *row, *row.values(), *row.values()]), max_size=12))
+    text, random = " ".join(words), data.draw(st.randoms(use_true_random=False))
+    inquiry = Inquiry(Presence(statements(own), text), lambda _: random.random() < 0.8, (), False).run()
+    with pytest.raises(StopIteration) as end:
+        pairs = next(inquiry)
+        while True:
+            pairs = inquiry.send({pair: Odds(p := random.choice((0.01, 0.2, 0.99)), 1 - p) for pair in pairs})
+    for report in (end.value.value, FactChecker.blank().check(own, text)):
+        assert all(text[slice(*found.span)] == found.words for found in report.findings if found.span)
+    assert 0 <= end.value.value.confidence <= 1
