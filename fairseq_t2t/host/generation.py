@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.dataclass.configs import FairseqConfig, GenerationConfig
 
@@ -70,26 +71,23 @@ class CommandGenerator:
             if not (report := self.generator.check(example, texts[0])).ok:
                 logger.warning(f"text {number} {report.outcome()}")
         hold = self.dictionary.hold
-        sample["net_input"]["src_tokens"].copy_(torch.stack([hold(e.text(e.words)) for e in examples]))
+        sample["net_input"]["src_tokens"].copy_(torch.tensor([[hold(e.text(e.words))] for e in examples]))
         sample["target"] = None
         if any(example.targets for example in examples):
             references = [list(map(example.text, example.targets)) for example in examples]
-            sample["target"] = torch.stack([hold("".join(own[:1]), own) for own in references])
+            sample["target"] = torch.tensor([[hold("".join(own[:1]), own)] for own in references])
         alignments = iter(self._alignments(examples, found) if self.alignment else [])
-        return [
-            [
-                {
-                    "tokens": hold(
-                        text.text if self.alignment else self.generator.shown(text), [text.text], len(text.tokens)
-                    ),
-                    "score": text.score,
-                    "positional_scores": torch.tensor(text.log_probs),
-                    "alignment": next(alignments, None),
-                }
-                for text in texts
-            ]
-            for texts in found
-        ]
+        return [[self._hypothesis(text, next(alignments, None)) for text in texts] for texts in found]
+
+    def _hypothesis(self, text: Text, alignment: list[Any] | None) -> dict[str, Any]:
+        """It has an id for each token, since fairseq counts them. Tensors are made several times faster from arrays."""
+        held = self.dictionary.hold(text.text if self.alignment else self.generator.shown(text), [text.text])
+        return {
+            "tokens": torch.from_numpy(np.full(len(text.tokens) + 1, held, np.int32)),
+            "score": text.score,
+            "positional_scores": torch.from_numpy(np.array(text.log_probs, np.float32)),
+            "alignment": alignment,
+        }
 
     def _alignments(self, examples: Sequence[Example], found: list[list[Text]]) -> list[list[Any]]:
         """Between the space-separated words of the S and H lines, so that the numbers fit what is printed."""

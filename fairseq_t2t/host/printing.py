@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 from fairseq.data import Dictionary
 from fairseq.dataclass import FairseqDataclass
 from fairseq.scoring import BaseScorer, register_scorer
 from torch import Tensor
 
-from fairseq_t2t.bundle.vocabulary import EOS, SPECIALS
+from fairseq_t2t.bundle.vocabulary import SPECIALS
 from fairseq_t2t.records.tokens import one_line
 from fairseq_t2t.training.validation import bleu_counts, bleu_score
 
@@ -33,15 +32,15 @@ class PrintingDictionary(Dictionary):
     def clear(self) -> None:
         self._lines.clear()
 
-    def hold(self, text: str, scored: Sequence[str] = (), tokens: int = 0) -> Tensor:
-        """Ids that `string` turns into the text. There are as many as it has tokens, since fairseq counts them."""
+    def hold(self, text: str, scored: Sequence[str] = ()) -> int:
+        """The id that `string` turns into the text, whatever follows it."""
         line = _Printed(one_line(text))
         line.scored = list(scored)
         self._lines.append(line)
-        return torch.tensor([len(SPECIALS) + len(self._lines) - 1] + [EOS] * tokens)
+        return len(SPECIALS) + len(self._lines) - 1
 
     def string(self, tensor: Tensor, *_: Any, **__: Any) -> str:
-        return self._lines[int(tensor[0]) - len(SPECIALS)]
+        return self._lines[tensor.tolist()[0] - len(SPECIALS)]
 
 
 @register_scorer(SCORER, dataclass=FairseqDataclass)

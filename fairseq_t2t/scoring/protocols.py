@@ -32,7 +32,8 @@ def _mteval() -> Callable[[str], str]:
 
 def mteval_tokens(text: str) -> list[str]:
     """mteval-v13a's tokens. It lower-cases only A to Z."""
-    return _mteval()(" ".join(text.split()).translate(_ASCII_LOWER)).split()
+    split = _mteval()  # No rule of it reaches across a space, and it remembers what it has split.
+    return " ".join([word if word.isalnum() else split(word) for word in text.translate(_ASCII_LOWER).split()]).split()
 
 
 def coco_tokens(text: str) -> list[str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
 from sacrebleu.metrics import BLEU
 from sacrebleu.metrics.bleu import BLEUScore
 
 from fairseq_t2t.codecs.base import Batch, Codec, by_length
 from fairseq_t2t.decoding.generator import Generator
+from fairseq_t2t.scoring.metrics.base import Segment
+from fairseq_t2t.scoring.metrics.bleu import bleu
+from fairseq_t2t.scoring.protocols import mteval_tokens
 from fairseq_t2t.scoring.scripts import in_other_script, script_tokens
 from fairseq_t2t.tasks.examples import Example
 
@@ -41,9 +43,9 @@ def bleu_counts(texts: Sequence[str], references: Sequence[Sequence[str]]) -> di
     """The counts behind lower-cased sacrebleu against all of each text's references."""
     items = [[text, *own] for text, own in zip(texts, references, strict=True)]
     items = [[" ".join(script_tokens(text)) for text in item] if in_other_script(item[1:]) else item for item in items]
-    hypotheses, *streams = zip_longest(*items)
-    score = BLEU(lowercase=True, force=True).corpus_score(hypotheses, streams)
-    return dict(zip(BLEU_COUNTS, [*score.counts, *score.totals, score.sys_len, score.ref_len], strict=True))
+    tokens = [[mteval_tokens(text.lower().rstrip().replace("-\n", "")) for text in item] for item in items]
+    length, closest, *counts = bleu([Segment(item[1:], item[:1]) for item in tokens]).counts.sum((0, 1)).tolist()
+    return dict(zip(BLEU_COUNTS, map(int, [*counts, length, closest]), strict=True))
 
 
 def bleu_score(counts: Mapping[str, float]) -> BLEUScore:

@@ -12,6 +12,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring import score
 from fairseq_t2t.scoring.protocols import PROTOCOLS
+from fairseq_t2t.training.validation import bleu_counts
 
 texts = st.lists(st.sampled_from(["a", "pub", "pubs", "near", "river"]), min_size=1, max_size=9).map(" ".join)
 items = st.lists(st.tuples(st.lists(texts, min_size=1, max_size=3), texts), min_size=1, max_size=5)
@@ -54,6 +55,13 @@ def test_counting_in_parts_changes_no_score(pairs):
     with patch("fairseq_t2t.scoring.metrics.ngrams._PART", 3):
         parted = scores(references, outputs, "e2e")
     assert parted == pytest.approx(scores(references, outputs, "e2e"))
+
+
+@given(st.lists(st.sampled_from([*"aÉ1.,-& \n(", "&amp;", "<skipped>"]), max_size=14).map("".join), texts)
+def test_validations_bleu_counts_are_sacrebleus(text, reference):
+    theirs = sacrebleu.BLEU(lowercase=True).corpus_score([text], [[reference], [f"{text} a"]])
+    expected = [*theirs.counts, *theirs.totals, theirs.sys_len, theirs.ref_len]
+    assert list(bleu_counts([text], [[reference, f"{text} a"]]).values()) == expected
 
 
 def test_nist_weighs_rare_words_and_halves_at_two_thirds_of_the_length():
