@@ -11,7 +11,7 @@ from fairseq_t2t.tasks.search import Search
 
 
 class MeaningToText(Task[TaskOptions]):
-    default_search = Search(beam=8, consensus=16)
+    default_search = Search(beam=8, consensus=8)
 
     @classmethod
     def schema(cls, cfg: TaskOptions) -> MeaningSchema:
