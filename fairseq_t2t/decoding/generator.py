@@ -72,7 +72,8 @@ class Generator:
         search, found = self.search, self._search_for_facts(examples)
         rows = [i for i, own in enumerate(found) if search.consensus and len(own.rivals()) > 1]
         drawing = replace(search, sampling=True, nbest=search.consensus or 1, seed=0, no_repeat_ngram_size=0)
-        drawing = replace(drawing, temperature=search.temperature * min(1, drawing.nbest / _AMPLE) ** 0.4)
+        if search.temperature == 1:
+            drawing = replace(drawing, temperature=min(1, drawing.nbest / _AMPLE) ** 0.4)
         favourites = {}
         for batch in self._batches([examples[i] for i in rows], drawing.nbest):
             chosen = [rows[i] for i in batch]

@@ -122,7 +122,7 @@ class _SourceGrads(torch.autograd.Function):
         grads, v = ctx.grads, ctx.grads.bags.v[0]
         attention, contexts, by_v, *by_w = (torch.stack(parts, 1) for parts in zip(*grads.steps, strict=True))
         grads.steps = []
-        states = torch.bmm(attention.to(contexts).mT, contexts)
+        states = torch.bmm(attention.mT, contexts.to(attention))  # In float32 it needs no new kernel for each shape.
         w = by_w[0].sum((0, 1), dtype=torch.float32) * v if by_w else None
         return grads.keys.view(ctx.shape) * v, states, by_v.sum((0, 1), dtype=torch.float32), w, None
 

@@ -12,7 +12,7 @@ from fairseq_t2t.networks.attention import AdditiveAttention, Attending
 from fairseq_t2t.networks.cells import Cell, CellState
 from fairseq_t2t.networks.copying import Decoder, Memory, State
 from fairseq_t2t.networks.embedder import Embedding
-from fairseq_t2t.networks.fast import Dropout, Linear, lowered, remembered, together
+from fairseq_t2t.networks.fast import Dropout, Linear, filled, lowered, remembered, together
 from fairseq_t2t.networks.head import Decoded
 from fairseq_t2t.networks.pointer import Continuation, padding_mask
 
@@ -122,7 +122,7 @@ class RecurrentDecoder(Decoder):
         tables = remembered(self, lambda: project(self.words.weight)) if small else None
         if tables is None:
             distinct, words = words.unique(return_inverse=True)
-            tables = project(self.words(distinct))
+            tables = project(self.words(filled(distinct)))
         return torch.embedding(tables[0], words), torch.embedding(tables[1], words).squeeze(-1)
 
     def _step(self, drive: Tensor, context: Tensor, layers: list[CellState]) -> list[CellState]:

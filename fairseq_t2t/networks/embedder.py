@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from fairseq_t2t.bundle.vocabulary import Vocabulary
 from fairseq_t2t.codecs.words import POSITIONS, WordSource
-from fairseq_t2t.networks.fast import lowered
+from fairseq_t2t.networks.fast import filled, lowered
 from fairseq_t2t.tasks.examples import MAX_POSITION, Feature
 
 
@@ -43,7 +43,9 @@ class SourceEmbedder(nn.Module):
         where = torch.zeros_like(columns[0])
         for column in columns:
             keys, where = (where * (column.max() + 1) + column).unique(return_inverse=True)
-        return self._embed([torch.empty_like(keys).scatter_(0, where.flatten(), c.flatten()) for c in columns]), where
+        return self._embed(
+            [filled(torch.zeros_like(keys)).scatter_(0, where.flatten(), c.flatten()) for c in columns]
+        ), where
 
     def _columns(self, source: WordSource) -> list[Tensor]:
         return [source["src_tokens"], *(source["features"][name] for name in self.features)]

@@ -59,6 +59,13 @@ def lowered(tensor: Tensor) -> Tensor:
     return tensor if path is None or tensor.dtype == path.dtype else tensor.to(path.dtype)
 
 
+def filled(numbers: Tensor) -> Tensor:
+    """Zeros after the numbers, up to one of a few sizes: oneDNN takes half a millisecond to make a new kernel."""
+    count = len(numbers)
+    step = max(8, 1 << max(0, count.bit_length() - 3))
+    return numbers if count <= 2 or not count % step else torch.constant_pad_nd(numbers, (0, -count % step))
+
+
 def remembered(owner: nn.Module, compute: Callable[[], Value]) -> Value | None:
     """Something derived from the weights, computed once. None where the weights may be about to change."""
     path = _active.get()
@@ -117,6 +124,8 @@ class _Multiplier:
         return F.linear(x, self.weight, self.bias)
 
     def input_grad(self, grad: Tensor) -> Tensor:
+        if len(self.weight) == 1:
+            return grad * self.weight[0]
         if not self.onednn or grad.dtype != torch.float32:  # Only float32 gains enough to pay for transposing.
             return (grad.flatten(0, -2) @ self.weight).view(*grad.shape[:-1], -1)
         self.transposed = self.transposed or _Multiplier(self.weight.t().contiguous(), None)

@@ -14,7 +14,7 @@ from fairseq_t2t.networks.base import Stepper, flat_parents
 from fairseq_t2t.networks.cells import GRUCell, LSTMCell
 from fairseq_t2t.networks.copying import CopyNetwork, Memory, State
 from fairseq_t2t.networks.decoder import LARGEST_TABLE, RecurrentDecoder
-from fairseq_t2t.networks.fast import _Multiplier, lowered, remembered
+from fairseq_t2t.networks.fast import _Multiplier, filled, lowered, remembered
 
 _OWN = ("mask", "pull", "continues", "copy_ids")  # the parts of the memory that each hypothesis has a copy of
 
@@ -86,15 +86,14 @@ class RecurrentStepper:
 
     def step(self, previous: Tensor) -> Tensor:
         products, bags, count, shape = self.products, self.bags, previous.numel(), previous.shape
-        rows = _rounded(count)
         if self.owners is None:
-            self.owners = _padded(self.sources.repeat_interleave(self.beam), rows)
+            self.owners = filled(self.sources.repeat_interleave(self.beam))
             self.own = {name: value.index_select(0, self.owners) for name, value in self.memory.items()}
             bags.aim(self.owners)
         if self.picks is not None:
-            picks, self.picks = _padded(self.picks, rows), None
+            picks, self.picks = filled(self.picks), None
             self.state = [part.index_select(0, picks) for part in self.state]
-        (attention, coverage, *before), own, previous = self.state, self.own, _padded(previous.reshape(-1), rows)
+        (attention, coverage, *before), own, previous = self.state, self.own, filled(previous.reshape(-1))
         words = self.words[self.owners, previous]
 
         from_input = bags.mixed(attention, self.inputs).add_(products.drives(words))
@@ -115,7 +114,7 @@ class RecurrentStepper:
         self.state = [attention, coverage + attention, *state]
         logits = products.logits(hidden + read)
         table = self.head.mixture(logits, attention, gate.add_(gated), own["copy_ids"], self.width)
-        return (table if rows == count else table[:count]).view(*shape, -1)
+        return table[:count].view(*shape, -1)
 
     def keep_hypotheses(self, parents: Tensor) -> None:
         picks = flat_parents(parents, self.beam)
@@ -126,13 +125,3 @@ class RecurrentStepper:
     def keep_sources(self, rows: Tensor) -> None:
         picks = torch.arange(len(self.sources) * self.beam, device=rows.device) if self.picks is None else self.picks
         self.picks, self.sources, self.owners = picks.view(-1, self.beam)[rows].view(-1), self.sources[rows], None
-
-
-def _rounded(count: int) -> int:
-    """Up to one of a few sizes, since oneDNN takes as long to make a kernel for a new shape as to run it."""
-    step = max(8, 1 << max(0, count.bit_length() - 3))
-    return count if count <= 2 else -(-count // step) * step
-
-
-def _padded(numbers: Tensor, size: int) -> Tensor:
-    return numbers if len(numbers) == size else torch.constant_pad_nd(numbers, (0, size - len(numbers)))

@@ -9,7 +9,7 @@ import torch
 from onmt import inference_engine
 from onmt.bin.translate import _get_parser
 from onmt.utils.parse import ArgumentParser
-from timing import time_generation
+from timing import UNCHECKED, time_generation
 
 folder, length = Path(sys.argv[1]), sys.argv[2]
 rows = (folder / "test.marked").read_text(encoding="utf-8").splitlines()
@@ -39,4 +39,5 @@ def generate(batch: list[str], beam: int) -> None:
     engine.infer_list(batch)
 
 
-print(json.dumps(time_generation(generate, rows, sys.argv[3:])))
+rates = time_generation(generate, rows, sys.argv[3:])
+print(json.dumps(rates | {f"{mode}, unchecked": rates[mode] for mode in UNCHECKED if mode in rates}))

@@ -7,6 +7,8 @@ from typing import Any
 
 MODES = {"greedy": (None, 1), "beam 8": (None, 8), "beam 20": (None, 20), "one row": (1, 1)}
 """Rows in a call (None is all of them), and the beam."""
+UNCHECKED = ("greedy", "beam 8")
+"""The modes that are also timed without our fact check."""
 
 
 def rate(generate: Callable[[list[Any]], object], batches: list[list[Any]]) -> float:
