@@ -15,7 +15,7 @@ def tune_memory(training: bool = False) -> None:
     gc.set_threshold(20_000)  # At Python's 700, walking torch's and fairseq's objects takes a tenth of the time.
     # oneDNN keeps a kernel and its buffers for each shape. Batches vary in length, and at its default of 1,024 shapes
     # that takes over a gigabyte. It reads these at its first use.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "96")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "96")
     if platform.libc_ver()[0] == "glibc":  # It hands large blocks back, so each step would fault their pages in again.
         keep = (
