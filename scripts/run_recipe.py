@@ -47,15 +47,15 @@ def train(recipe: dict, args: argparse.Namespace, extra: list[str], seed: int, f
 def report(recipe: dict, args: argparse.Namespace, folders: list[Path], changed: bool) -> None:
     checkpoints = [folder / "checkpoint_best.pt" for folder in folders]
     task, *others = (fairseq_t2t.load(path).task for path in checkpoints)
-    split, *rest = (find_split(args.data, args.split, each.shares(each.stored)) for each in (task, *others))
+    split, *rest = (find_split(args.data, args.split, each.manifest.shares) for each in (task, *others))
     if any(other != split for other in rest):
         sys.exit(f"these runs split {args.data} in different ways, so they share no test set; choose a new --runs")
-    records = list(split.read(replace(task.reader, encoding=args.encoding), need_target=True))
+    records = list(split.read(replace(task.viewer.schema, encoding=args.encoding), need_target=True))
     # A paper's figure is shown only beside a run of the same recipe on as much data.
-    comparable = args.split == "test" and not changed and task.stored["rows"] >= recipe.get("published_rows", 0)
-    print(f"{args.recipe}: {task.stored['rows']:,} training rows, {args.split} set, seeds {args.seeds}")
+    comparable = args.split == "test" and not changed and task.manifest.rows >= recipe.get("published_rows", 0)
+    print(f"{args.recipe}: {task.manifest.rows:,} training rows, {args.split} set, seeds {args.seeds}")
     for name, search in recipe.get("searches", {"default": {}}).items():
-        for weights in ("EMA", "plain") if task.stored["ema"] else ("plain",):
+        for weights in ("EMA", "plain") if task.manifest.ema else ("plain",):
             outputs = []
             for path in checkpoints:
                 results = fairseq_t2t.load(path, ema=weights == "EMA").stream(records, **search)
