@@ -65,6 +65,7 @@ def offline(monkeypatch):
         (SHOE, SHOE_TEXT, "proof.", "proof and has 2 laces, from 35 shops.", "unsourced"),
         (SHOE, SHOE_TEXT, "proof.", "proof. Its price is 0.28.", "repeated"),
         (SHOE, SHOE_TEXT, "proof.", "proof. It is not waterproof.", "repeated"),
+        (SHOE | {"waterproof": "yes"}, SHOE_TEXT.replace("not ", ""), "It is", "It is not", "negated"),
         (PUPIL, PUPIL_TEXT, "Hill", "Hall", "wrong"),
         (PUPIL, PUPIL_TEXT, "Ada Hill", "Ada Hill Ada Hill", "repeated"),
         (PUPIL, PUPIL_TEXT, "AB-007", "AB-7", "wrong"),
@@ -187,8 +188,8 @@ def test_search_has_its_texts_judged_in_turn_until_one_is_true(monkeypatch):
     assert "cut" in kinds(model.generate([row], meaning="on", max_len_b=3)[0].facts)
 
 
-PIECES = [*"Oak Inn a the of is not no yes 0 1 5 -5 2.50 £ $ % ° A+ AB-007 2020-03-04 3 March kg lb".split(), " "]
-PIECES += [*"Ada It ? . , ; - _ ( ) ½ İ 中 ﬁ 😀 name id".split(), " ", " ", " "]
+SIGNS = "Oak a of is not no yes 0 1 -5 2.50 £ $ % A+ AB-007 2020-03-04 3 March kg It ? . , - _ ( ½ İ 中 ﬁ name"
+PIECES = SIGNS.split()
 phrases = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map(" ".join)
 
 

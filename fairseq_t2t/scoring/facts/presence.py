@@ -115,7 +115,11 @@ class Presence:
         return None
 
     def is_denied(self, statement: Statement) -> bool:
-        return any(self._negator(own.start) is not None for own in self.mentions(statement))
+        """Whether a negator stands before its value or, for a yes or no, in a clause with its field's name."""
+        if statement.truth is None:
+            return any(self._negator(own.start) is not None for own in self.mentions(statement))
+        denied = {self._clauses[at] for at, _, denies in _ENGLISH.negators.find(self.words) if denies}
+        return all(self._clauses[i] in denied for i in self.label_places(statement))
 
     def has_as_verb(self, statement: Statement) -> bool:
         """Whether a triple's property is all that stands between its two things, as in `Ann follows Bo`."""

@@ -39,6 +39,8 @@ def by_words(seen: Presence) -> FactReport:
     loose = [own for own in wanted if own not in absent and seen.mentions(own) and not seen.spells_out(own)]
     findings = [*map(seen.missing, absent), *plain_faults(seen), *names]
     findings += [seen.contradicting("doubtful", own) for own in loose]
+    turned = [own for own in wanted if own not in absent and own.truth is not None and own.truth == seen.is_denied(own)]
+    findings += [seen.contradicting("negated" if own.truth else "doubtful", own) for own in turned]
     return FactReport(tuple(dict.fromkeys(own.field for own in wanted if own not in absent)), tuple(findings))
 
 
