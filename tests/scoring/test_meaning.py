@@ -118,6 +118,17 @@ def test_meaning_vouches_where_too_few_rows_were_learned_from():
     assert [MeaningChecker(learned).check(fields(PUB), text).verdict for text in texts] == ["true", "false"]
 
 
+def test_meaning_finds_a_value_in_words_that_training_never_showed():
+    needs(judges.ENTAILMENT)
+    rows = [
+        {"name": f"Inn {n}", "price": own, "text": f"Inn {n} is {own}."} for n, own in enumerate(["cheap", "dear"] * 6)
+    ]
+    learned, row = FactChecker.learn(TableSchema().parse(row, "a row") for row in rows), fields(rows[2])
+    texts = ["Inn 2 is inexpensive.", "Inn 2 is open."]
+    assert [learned.check(row, text).missing for text in texts] == [("price",)] * 2
+    assert [MeaningChecker(learned).check(row, text).verdict for text in texts] == ["true", "false"]
+
+
 def test_check_needs_no_examples_and_names_the_columns_that_texts_pass_over(tmp_path, caplog):
     needs(judges.ENTAILMENT)
     rows = [{"name": "Oak Inn", "rooms": n, "audit": "B", "text": f"Oak Inn has {n} rooms."} for n in range(20, 32)]

@@ -60,6 +60,8 @@ class Inquiry:
         if self.is_flat:
             yield from self._exchanges()
         yield from self._sentences()
+        if not self.odds and not all(own.is_optional for own in self.seen.statements):
+            self.findings.append(Finding("missing", "the text gives no value of the row"))
         faulty = {found.field for found in self.findings if found.kind != "doubtful"}
         stated = [own.field for own, p in self.odds.items() if p >= _LIKELY or self.seen.spells_out(own)]
         report = FactReport(
@@ -197,8 +199,9 @@ class Inquiry:
         claims = [i for i in new if i in apart and i in seen.own_words]
         # Where the learned check passed a text, only a sentence of its own, about no value, is still in doubt.
         about = [i for s in self.odds for i in (*(m.start for m in seen.mentions(s)), *seen.label_places(s))]
-        is_known = self.is_familiar and (bool(self._within(about, span)) or self.text[span[1] - 1] == "?")
-        kind: Kind = "unsourced" if claims and support < _UNSUPPORTED else "unfamiliar"
+        asks = self.text[span[1] - 1] == "?"
+        is_known = self.is_familiar and (asks or bool(self._within(about, span)))
+        kind: Kind = "unsourced" if claims and support < _UNSUPPORTED and not asks else "unfamiliar"
         if self.is_flat and not set(new) & set(seen.own_words) and (is_known or not (apart or new)):
             kind = "doubtful"
         shown = claims or new or apart or own

@@ -77,7 +77,7 @@ class MeaningChecker:
         """For each record and text. Many at once are faster."""
         firsts = [self.learned.check(*row) if self.learned else FactReport() for row in rows]
         firsts = [TOO_LONG if is_too_long(text) else first for first, (_, text) in zip(firsts, rows, strict=True)]
-        undecided = [i for i, first in enumerate(firsts) if not first.errors and first is not TOO_LONG]
+        undecided = [i for i, first in enumerate(firsts) if first is not TOO_LONG and self._is_open(*rows[i], first)]
         if self.learned and self.learned.known.language not in ("en", ""):  # Nothing need be downloaded to say so.
             seconds = [FactReport(findings=(FOREIGN,))] * len(undecided)
         elif self.questions:
@@ -88,6 +88,16 @@ class MeaningChecker:
         for i, second in zip(undecided, seconds, strict=True):
             firsts[i] = _combined(firsts[i], second)
         return firsts
+
+    def _is_open(self, fields: Fields, text: str, first: FactReport) -> bool:
+        """Whether the first stage found no fault, but for values that may be there in words that it never learned."""
+        if not first.errors:
+            return True
+        if self.questions or has_triples(fields) or first.errors != sum(f.kind == "missing" for f in first.findings):
+            return False
+        seen = self._presence(fields, text)
+        lost = [own for own in seen.statements if own.field in first.missing]
+        return bool(lost) and not any(seen.spells_out(own) or seen.lacks_figure(own) for own in lost)
 
     def _entailed(self, rows: Sequence[tuple[Fields, str, FactReport]]) -> list[FactReport]:
         if isinstance(judge := open_judge(ENTAILMENT, self.device), Finding):

@@ -196,7 +196,7 @@ class Presence:
 
     def missing(self, statement: Statement) -> Finding:
         value = statement.subject if self.names(statement) else statement.value
-        told = f"leaves out {value[:60]}" if statement.truth is None else f"does not say whether it is {value}"
+        told = f"leaves out {value[:60]}" if statement.truth is None else f"says nothing of this; the row says {value}"
         return Finding("missing", f"the text {told}", statement.field)
 
     @cached_property
