@@ -14,6 +14,7 @@ Faults = tuple[int, int]
 Tokens = list[str]
 
 _ORDERS = 4
+_MARGIN = 0.15  # in score. A few samples can favour an unlikely text by chance, and those have more unseen faults.
 
 
 class Candidates:
@@ -40,9 +41,10 @@ class Candidates:
         return self.faults(self._best(1)[0])
 
     def rivals(self) -> list[Text]:
-        """Those that are not known to have more than the fewest faults."""
-        fewest = self.fewest()
-        return [text for text in self.texts if text.text not in self._checked or self.faults(text) == fewest]
+        """Those nearly as likely as the best, and not known to have more faults."""
+        fewest, least = self.fewest(), self._best(1)[0].score - _MARGIN
+        likely = (text for text in self.texts if text.score >= least)
+        return [text for text in likely if text.text not in self._checked or self.faults(text) == fewest]
 
     def favourite(self, gains: dict[str, float], among: int) -> Text:
         """Of the first `among` rivals, the one with the most gain. One that proves worse makes room for the next."""

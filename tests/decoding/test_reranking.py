@@ -24,13 +24,13 @@ def candidates(*texts, check=lambda text: CHECKER.check(FIELDS, text)):
     """In falling order of score, and the list of those that get checked."""
     checked = []
     found = Candidates(lambda t: checked.append(t.text) or check(t.text), lambda t, _: "Thai" not in t.text)
-    found.add([text(words, -i) for i, words in enumerate(texts, 1)])
+    found.add([text(words, -i / 32) for i, words in enumerate(texts, 1)])
     return found, checked
 
 
 def test_fewer_fact_errors_beat_a_better_score():
     found, _ = candidates("Zed serves food.", "Zed serves Thai food.", "Zed has Thai food.", "Zed has Thai food.")
-    assert [t.score for t in found.ranked(4)] == [-2, -3, -1]
+    assert [32 * t.score for t in found.ranked(4)] == [-2, -3, -1]
 
 
 def test_the_favourite_is_a_faithful_text_and_few_are_checked():
@@ -38,6 +38,12 @@ def test_the_favourite_is_a_faithful_text_and_few_are_checked():
     found, checked = candidates(*gains, check=lambda _: FactReport())
     assert [t.text for t in found.ranked(1, found.favourite(gains, 3))] == ["Zed serves Thai."]
     assert checked == ["Zed is Thai.", "Zed is.", "Zed serves Thai."]
+
+
+def test_a_far_less_likely_text_is_no_rival():
+    found, _ = candidates("Zed is Thai.", "Zed has Thai.", check=lambda _: FactReport())
+    found.add([text("Zed is Thai and affordable.", -0.3)])
+    assert [t.text for t in found.rivals()] == ["Zed is Thai.", "Zed has Thai."]
 
 
 def test_consensus_takes_the_shared_wording_and_does_not_reward_repeats():
