@@ -59,11 +59,16 @@ def lowered(tensor: Tensor) -> Tensor:
     return tensor if path is None or tensor.dtype == path.dtype else tensor.to(path.dtype)
 
 
-def filled(numbers: Tensor) -> Tensor:
-    """Zeros after the numbers, up to one of a few sizes: oneDNN takes half a millisecond to make a new kernel."""
-    count = len(numbers)
-    step = max(8, 1 << max(0, count.bit_length() - 3))
-    return numbers if count <= 2 or not count % step else torch.constant_pad_nd(numbers, (0, -count % step))
+def rounded(count: int, least: int, sizes: int = 8) -> int:
+    """Up to one of so many sizes in each doubling, `least` or more apart: oneDNN is slow to make a kernel for each."""
+    step = max(least, (1 << count.bit_length()) // (2 * sizes))
+    return -(-count // step) * step
+
+
+def filled(numbers: Tensor, sizes: int = 4) -> Tensor:
+    """With zeros after the numbers, up to a rounded size."""
+    spare = rounded(len(numbers), 8, sizes) - len(numbers)
+    return torch.constant_pad_nd(numbers, (0, spare)) if spare and len(numbers) > 2 else numbers
 
 
 def remembered(owner: nn.Module, compute: Callable[[], Value]) -> Value | None:
@@ -95,11 +100,11 @@ class Linear(nn.Linear):
 def together(x: Tensor, first: Linear, second: Linear) -> tuple[Tensor, ...]:
     """Both layers' outputs for one input. Generation gets them from one product, since each has a fixed cost."""
 
-    def joined() -> _Multiplier:
+    def joined() -> Multiplier:
         weight, bias = (
             lowered(torch.cat([getattr(first, name), getattr(second, name)])) for name in ("weight", "bias")
         )
-        return _Multiplier(weight, bias)
+        return Multiplier(weight, bias)
 
     product = remembered(second, joined)
     if product is None:
@@ -107,14 +112,14 @@ def together(x: Tensor, first: Linear, second: Linear) -> tuple[Tensor, ...]:
     return tuple(product(lowered(x)).split_with_sizes([first.out_features, second.out_features], -1))
 
 
-class _Multiplier:
+class Multiplier:
     """A weight ready to multiply by, and the calls whose share of its gradient is still to be formed."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self.weight, self.bias = weight, bias
         self.onednn = _ONEDNN and weight.is_cpu and weight.dtype in (torch.float32, fastest_dtype(weight.device))
         self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, 64) if self.onednn else None
-        self.transposed: _Multiplier | None = None
+        self.transposed: Multiplier | None = None
         self.inputs: list[Tensor] = []
         self.grads: list[Tensor] = []
 
@@ -128,7 +133,7 @@ class _Multiplier:
             return grad * self.weight[0]
         if not self.onednn or grad.dtype != torch.float32:  # Only float32 gains enough to pay for transposing.
             return (grad.flatten(0, -2) @ self.weight).view(*grad.shape[:-1], -1)
-        self.transposed = self.transposed or _Multiplier(self.weight.t().contiguous(), None)
+        self.transposed = self.transposed or Multiplier(self.weight.t().contiguous(), None)
         return self.transposed(grad)
 
     def parameter_grads(self) -> tuple[Tensor, Tensor | None]:
@@ -143,7 +148,7 @@ class _Multiplier:
 class _Prepared:
     def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
         bias = None if layer.bias is None else layer.bias.detach().to(dtype)
-        self.product = _Multiplier(layer.weight.detach().to(dtype), bias)
+        self.product = Multiplier(layer.weight.detach().to(dtype), bias)
         learning = torch.is_grad_enabled()
         self.link = _ParameterGrads.apply(layer.weight, layer.bias, self.product) if learning else None
 
@@ -152,7 +157,7 @@ class _ParameterGrads(torch.autograd.Function):
     """Every `_Product` of a layer depends on this node's empty output, so autograd reaches it after them all."""
 
     @staticmethod
-    def forward(ctx: Any, weight: Tensor, bias: Tensor | None, product: _Multiplier) -> Tensor:
+    def forward(ctx: Any, weight: Tensor, bias: Tensor | None, product: Multiplier) -> Tensor:
         ctx.product = product
         ctx.set_materialize_grads(False)
         return weight.new_empty(0)
@@ -165,7 +170,7 @@ class _ParameterGrads(torch.autograd.Function):
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, link: Tensor, product: _Multiplier) -> Tensor:
+    def forward(ctx: Any, x: Tensor, link: Tensor, product: Multiplier) -> Tensor:
         if ctx.needs_input_grad[1]:  # A frozen layer keeps nothing.
             ctx.save_for_backward(x)
         ctx.product = product

@@ -14,7 +14,7 @@ from fairseq_t2t.networks.base import Stepper, flat_parents
 from fairseq_t2t.networks.cells import GRUCell, LSTMCell
 from fairseq_t2t.networks.copying import CopyNetwork, Memory, State
 from fairseq_t2t.networks.decoder import LARGEST_TABLE, RecurrentDecoder
-from fairseq_t2t.networks.fast import _Multiplier, filled, lowered, remembered
+from fairseq_t2t.networks.fast import Multiplier, filled, lowered, remembered
 
 _OWN = ("mask", "pull", "continues", "copy_ids")  # the parts of the memory that each hypothesis has a copy of
 
@@ -61,8 +61,8 @@ def _cell(decoder: RecurrentDecoder) -> LSTMCell | GRUCell:
     return cast(LSTMCell | GRUCell, decoder.cells[0])
 
 
-def _product(weight: Tensor, bias: Tensor | None = None) -> _Multiplier:
-    return _Multiplier(lowered(weight.detach()).contiguous(), None if bias is None else lowered(bias.detach()))
+def _product(weight: Tensor, bias: Tensor | None = None) -> Multiplier:
+    return Multiplier(lowered(weight.detach()).contiguous(), None if bias is None else lowered(bias.detach()))
 
 
 class RecurrentStepper:

@@ -16,7 +16,7 @@ work = json.loads((folder / "work.json").read_text())
 model = fairseq_t2t.load(folder / "trained/checkpoint_last.pt", precision=precision)
 rows = [json.loads(line) for line in (folder / "data/valid.jsonl").read_text().splitlines()]
 length = work["steps"] - 1  # and the end
-plain = {"no_rerank": True, "no_repeat_ngram_size": 0, "min_len": length, "max_len_b": length}
+plain = {"no_rerank": True, "meaning": "off", "no_repeat_ngram_size": 0, "min_len": length, "max_len_b": length}
 if sys.argv[3] == "plain":
     print(json.dumps(backbone_rates(partial(model.generate, **plain), rows)))
 else:

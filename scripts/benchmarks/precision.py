@@ -16,7 +16,7 @@ from fairseq_t2t.records.corpus import find_split
 from fairseq_t2t.records.record import group_rows
 
 
-def _int8_product(self: fast._Multiplier, x: torch.Tensor) -> torch.Tensor:
+def _int8_product(self: fast.Multiplier, x: torch.Tensor) -> torch.Tensor:
     """torch's dynamic quantisation: int8 weights with a scale for each row, and one scale for a batch's inputs."""
     if not hasattr(self, "int8"):
         scales = self.weight.abs().amax(1).clamp(min=1e-8) / 127
@@ -34,7 +34,7 @@ def measure(path: Path, data: Path) -> Iterator[str]:
             [rows[0] for rows in items],
             zip_longest(*([row.target for row in rows] for rows in items)),
         )
-        with patch.object(fast._Multiplier, "__call__", _int8_product) if name == "int8" else nullcontext():
+        with patch.object(fast.Multiplier, "__call__", _int8_product) if name == "int8" else nullcontext():
             start = time.perf_counter()
             texts = [result.text for result in model.stream(records)]
             middle = time.perf_counter()

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_t2t.networks.backbone.design import Design
-from fairseq_t2t.networks.fast import Linear, _Multiplier, lowered, remembered
+from fairseq_t2t.networks.fast import Linear, Multiplier, lowered, remembered
 
 Attend = Callable[[Tensor], Tensor]
 """From a block's projections to its mixed values [N, heads * head_dim]."""
@@ -38,11 +38,11 @@ class Dense(Linear):
     def _bias(self) -> Tensor | None:
         return None if self.bias is None else lowered(self.bias)
 
-    def _merged(self) -> _Multiplier:
+    def _merged(self) -> Multiplier:
         weight = lowered(self.weight.detach())
         if self.rank:
             weight = torch.addmm(weight, lowered(self.lora_b), lowered(self.lora_a))
-        product = _Multiplier(weight, self._bias())
+        product = Multiplier(weight, self._bias())
         product.weight = weight if product.packed is None else product.packed  # No gradient will need the plain one.
         return product
 

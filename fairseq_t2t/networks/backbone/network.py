@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from functools import partial
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_t2t.bundle.manifest import Backbone
 from fairseq_t2t.codecs.base import Batch, Source
 from fairseq_t2t.networks.backbone.design import designs, stored_weight
 from fairseq_t2t.networks.backbone.layers import Attend, Dense, Stack, hiding
-from fairseq_t2t.networks.backbone.packing import Packing, rounded, widened
+from fairseq_t2t.networks.backbone.packing import Packing, widened
 from fairseq_t2t.networks.backbone.stepper import BackboneStepper
 from fairseq_t2t.networks.base import Network, Traced
-from fairseq_t2t.networks.fast import lowered, picked_log_softmax
+from fairseq_t2t.networks.fast import filled, lowered, picked_log_softmax
 
 _AT_ONCE = 1024  # source ids that search encodes together, so that they stay in the processor's cache
 
@@ -79,8 +78,7 @@ class BackboneNetwork(Network):
             own = _self_attention(self.decoder, target)
             hidden = self.decoder(words, target.places % target.width, own, [partial(attend, kv) for kv in memory])
             rows = target.numbers.view(len(gold), -1)[:, lead : lead + gold.size(1)][wanted]
-            spare = (0, rounded(len(rows)) - len(rows))
-            picked = picked_log_softmax(self.head(hidden[F.pad(rows, spare)]), F.pad(gold[wanted], spare))
+            picked = picked_log_softmax(self.head(hidden[filled(rows, 8)]), filled(gold[wanted], 8))
         return picked.new_zeros(gold.shape).masked_scatter(wanted, picked[: len(rows)])
 
     def _memory(self, words: Tensor, source: Packing) -> tuple[list[Tensor], Tensor]:

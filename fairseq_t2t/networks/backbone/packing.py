@@ -6,14 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fairseq_t2t.networks.fast import rounded
+
 STEP = 16
 """Attention's lengths are multiples of this. Its sums then run in one order, whatever the batch."""
-
-
-def rounded(count: int, least: int = STEP) -> int:
-    """Up to one of a few sizes, since oneDNN takes as long to make a kernel for a new shape as to run it."""
-    step = max(least, 1 << max(0, count.bit_length() - 4))
-    return -(-count // step) * step
 
 
 def widened(ids: Tensor) -> Tensor:
@@ -26,7 +22,7 @@ class Packing:
     def __init__(self, real: Tensor, heads: int) -> None:
         self.real, self.heads, (self.rows, self.width) = real, heads, real.shape
         order = real.flatten().argsort(descending=True, stable=True)
-        self.places = order[: rounded(int(real.sum()))]  # [N] in B * S. The last few are padding.
+        self.places = order[: rounded(int(real.sum()), STEP)]  # [N] in B * S. The last few are padding.
         self.numbers = order.new_zeros(len(order)).index_put_((self.places,), self._range(len(self.places)))  # in N
         self._dropped = order[len(self.places) :]
         self._indices: dict[int, tuple[Tensor, Tensor]] = {}

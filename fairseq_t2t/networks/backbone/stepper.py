@@ -12,7 +12,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fairseq_t2t.networks.backbone.layers import Dense, Stack, hiding
-from fairseq_t2t.networks.backbone.packing import STEP, rounded
+from fairseq_t2t.networks.backbone.packing import STEP
+from fairseq_t2t.networks.fast import rounded
 
 
 class BackboneStepper:
