@@ -1,20 +1,25 @@
 """The check by meaning. All rows and texts are model-written."""
 
+from dataclasses import replace
+
 import huggingface_hub
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fairseq_t2t
+from fairseq_t2t.bundle.manifest import Backbone
 from fairseq_t2t.cli import main
+from fairseq_t2t.decoding.judging import JudgedGenerator
 from fairseq_t2t.records.schemas import TableSchema
 from fairseq_t2t.scoring.facts import FactChecker, FactReport, Finding, MeaningChecker, judges
 from fairseq_t2t.scoring.facts.answering import check_questions, same_answer
 from fairseq_t2t.scoring.facts.entailment import Odds
 from fairseq_t2t.scoring.facts.inquiry import Inquiry
+from fairseq_t2t.scoring.facts.loading import checks_meaning
 from fairseq_t2t.scoring.facts.presence import Presence
 from fairseq_t2t.scoring.facts.statements import statements
-from tests.toy import read_csv, write_csv
+from tests.toy import ROOT, read_csv, write_csv
 
 PUB = {"name": "Oak Inn", "eatType": "pub"}
 SHOE = {"id": "17", "name": "Fell X2", "weight_kg": "0.28", "price": "$120", "waterproof": "no", "colour": ""}
@@ -182,6 +187,24 @@ def test_without_the_models_nothing_is_true_and_a_model_from_scratch_asks_only_b
     assert model.generate([row], meaning="on")[0].text == plain.text
     assert offline == [judges.ENTAILMENT.name]
     assert check_questions([(PASSAGE, "Where was Ada born?", "Leeds")])[0].report.verdict == "unchecked"
+
+
+def test_it_is_the_default_for_a_real_backbone_and_never_judges_a_model_in_training():
+    model = fairseq_t2t.load("e2e")
+    task, scratch = model.task, model.task.manifest
+    toy, real = (replace(scratch, backbone=Backbone("b", None, "", {"vocab_size": n}, True)) for n in (500, 32_128))
+    assert [checks_meaning(own) for own in (scratch, toy, real)] == [False, False, True]
+    assert checks_meaning(scratch, "on") and not checks_meaning(real, "off")
+    assert isinstance(task.generator(model.models, task.search.changed(meaning="on")), JudgedGenerator)
+    model.models[0].trains = True
+    assert not isinstance(task.generator(model.models, task.search.changed(meaning="on")), JudgedGenerator)
+
+
+def test_fairseqs_commands_take_the_flag(fairseq, offline):
+    line = f"interactive {ROOT}/examples/demo --task e2e_nlg --path {ROOT}/examples/e2e/model.safetensors --meaning on"
+    assert "is unchecked (the entailment model is not here" in fairseq(
+        line, "name[Oak Inn], eatType[pub], food[Thai]\n"
+    )
 
 
 def test_search_has_its_texts_judged_in_turn_until_one_is_true(monkeypatch):

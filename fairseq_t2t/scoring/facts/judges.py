@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 LONGEST = 512  # subwords in a pair of texts
-_SHORT = ("is", "in", "of", "on", "by", "to", "at", "id")
+_SHORT = ("is", "in", "of", "on", "by", "to", "at")
 FOREIGN = Finding("unchecked", "the check by meaning knows only English; --meaning off goes by training texts alone")
 
 
@@ -60,8 +60,10 @@ class Judge:
 
     def split(self, name: str) -> str:
         """`family friendly` for `familyfriendly`, if its subwords are all words."""
-        parts = [own.lstrip("▁Ġ") for own in self.tokeniser.encode(name, add_special_tokens=False).tokens]
-        are_words = all(self._is_word(part) and (len(part) > 2 or part in _SHORT) for part in parts)
+        parts = [own.lstrip("▁Ġ") for own in self.tokeniser.encode(name, add_special_tokens=False).tokens] or [""]
+        are_words = (
+            all(self._is_word(part) and (len(part) > 2 or part in _SHORT) for part in parts) and len(parts[-1]) > 2
+        )
         return " ".join(parts) if are_words and name.isalpha() and name.isascii() else name
 
     def _is_word(self, word: str) -> bool:
