@@ -48,6 +48,13 @@ def test_files_of_every_released_format_give_their_texts(path):
     assert texts(path, precision="float32") == path.with_name("texts.txt").read_text(encoding="utf-8").splitlines()
 
 
+def test_a_run_resumes_under_format_1s_name_for_its_criterion(train, data):
+    checkpoint, old = train("run", "--max-update 1"), torch.load(ROOT / "tests/formats/1/model.pt", weights_only=False)
+    checkpoint["optimizer_history"][-1]["criterion_name"] = old["optimizer_history"][-1]["criterion_name"]
+    torch.save(checkpoint, data / "old.pt")
+    assert train("later", f"--max-update 2 --restore-file {data}/old.pt")["optimizer_history"][-1]["num_updates"] == 2
+
+
 def test_a_run_of_format_1_that_cannot_resume_says_why_and_fine_tunes(fairseq, data):
     old = ROOT / "tests/formats/1/model.pt"
     sizes = {name: value for name, value in read_checkpoint(old)["cfg"]["model"].items() if isinstance(value, int)}

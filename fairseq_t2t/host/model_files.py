@@ -21,6 +21,8 @@ def load(path: str, arg_overrides: dict[str, Any] | None = None, **_: Any) -> di
     checkpoint["cfg"]["model"] = file.cfg["model"]
     # An override reaches only the options that are there, and an older file lacks the newer ones.
     checkpoint["cfg"]["task"] = vars(getattr(task, "__dataclass")()) | checkpoint["cfg"]["task"]
+    for entry in checkpoint.get("optimizer_history", ()):  # Resuming compares the name, and format 1 has another.
+        entry["criterion_name"] = entry["criterion_name"].removeprefix("Copy")
     with omegaconf_no_object_check():
         checkpoint["cfg"] = OmegaConf.create(checkpoint["cfg"])
     OmegaConf.set_struct(checkpoint["cfg"], True)

@@ -34,7 +34,7 @@ def validate(
         raise FloatingPointError(DIVERGED)
     share, numbered = task.options.valid_bleu_items / sample["items"], zip(sample["id"].tolist(), examples, strict=True)
     chosen = {i: example for i, example in numbered if int((i + 1) * share) > int(i * share)}
-    counts, texts = text_counts(task.generator([model], task.search), chosen)
+    counts, texts = text_counts(task.generator([model], task.search.changed(meaning="off")), chosen)
     return {**log, **counts}, list(zip(chosen.values(), texts, strict=True))
 
 

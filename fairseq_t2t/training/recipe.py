@@ -14,7 +14,7 @@ from fairseq_t2t.training.survey import Survey
 Flags = dict[str, object]
 """Each with its value, or with `True` if it takes none."""
 
-_BUDGET = 200_000  # subwords: what the small backbone trains on in about five minutes on two cores
+_BUDGET = 400_000  # subwords: what the small backbone trains on in about four minutes on two cores with bfloat16
 _LARGER = "google/flan-t5-base"
 _LARGER_COST = 3  # times as slow
 _EPOCHS, _LARGER_EPOCHS = 12, 8
@@ -100,7 +100,7 @@ def _default_backbone(found: Survey) -> str:
     from fairseq_t2t.codecs.subwords import MOST_UNWRITABLE, unwritable_share  # It imports torch.
 
     name = backbones.DEFAULT
-    if _LARGER_COST * _EPOCHS * found.usable * found.length <= _BUDGET:
+    if 2 * _LARGER_COST * _EPOCHS * found.usable * found.length <= _BUDGET:
         with suppress(InputError):  # With no network, the smaller one may be at hand.
             backbones.backbone_folder(_LARGER)
             name = _LARGER

@@ -51,7 +51,7 @@ def _described(viewer: Viewer, parent: Parent, records: list[Record]) -> list[Re
         return []
     task = TrainedTask(viewer.task, viewer.options, parent.file.manifest)
     model = task.stored_model(parent.architecture, parent.file)
-    generator = task.generator([model], task.search.changed(sampling=True, nbest=4))
+    generator = task.generator([model], task.search.changed(sampling=True, nbest=4, meaning="off"))
     examples = [task.prepare(record)[1] for record in records]
     described, random = [], Random(0)
     for record, example, texts in zip(
