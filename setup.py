@@ -36,7 +36,10 @@ setup(
         "babel",
         "defusedxml",  # For WebNLG's XML. openpyxl uses it too, against hostile workbooks.
         "filelock",
+        "hanta",  # Parts of speech, for choosing a quiz's answers.
         "huggingface-hub",
+        "markdown-it-py",
+        "mdit-py-plugins",
         "msgspec",
         "nltk",
         "numpy",

@@ -15,7 +15,7 @@ from fairseq_t2t.host.process import collector_paused, tune_memory
 
 _COMMANDS = {
     "train": "train a model on a file or a folder, choosing every setting from the data",
-    "generate": "write a text for each row of a file",
+    "generate": "write a text for each row of a file, or a quiz on a document",
     "check": "judge each row's text against its facts, whoever wrote it",
     "score": "score texts against references under a named protocol",
     "explain": "write a page that shows where each word came from",

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from fairseq_t2t.commands.generate import add_model_arguments, generations, open_rows
+from fairseq_t2t.commands.generate import add_model_arguments, open_results
 from fairseq_t2t.commands.verdicts import Tally
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import atomic_path, model_files
@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Iterable[str]:
     output = atomic_path(args.output, inputs=[args.input, *model_files(args.model)])
-    with Tally(args.strict) as tally, output as partial, open_rows(args) as (model, rows):
+    with Tally(args.strict) as tally, output as partial, open_results(args) as rows:
         if rows.count > MAX_ROWS:
             raise InputError(f"{args.input}: has {rows.count:,} rows, and a report holds {MAX_ROWS:,}; split the file")
-        page = render(generations(model, rows, tally), args.input.name)
+        page = render(rows.tallied(tally), args.input.name)
         partial.write_text(page, encoding="utf-8")
     return ()

@@ -1,21 +1,23 @@
-"""`fairseq-t2t generate`: a text for each row of a file."""
+"""`fairseq-t2t generate`: a text for each row of a file, or a quiz on a document."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import fairseq_t2t
-from fairseq_t2t.commands.rows import Rows, add_input_arguments, read_ahead
+from fairseq_t2t.commands.rows import add_input_arguments, read_ahead, report_bad
 from fairseq_t2t.commands.verdicts import Tally, verdict_cells
 from fairseq_t2t.decoding.api import Generation, TextModel
+from fairseq_t2t.errors import InputError
 from fairseq_t2t.files import built_in_models
 from fairseq_t2t.options import flag
+from fairseq_t2t.records.documents import Passage, lack_answers, read_passages
 from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.records.layouts import GENERATED
-from fairseq_t2t.records.readers.row import BadRow
+from fairseq_t2t.records.readers.row import BadRow, Row
 from fairseq_t2t.records.tokens import one_line
 from fairseq_t2t.records.writers import open_writer
 from fairseq_t2t.scoring.facts import FactReport
@@ -35,7 +37,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     """The arguments of every command that generates."""
     names = ", ".join(built_in_models())
     parser.add_argument("model", help=f"a checkpoint or an export, several joined by ':', or a built-in model: {names}")
-    add_input_arguments(parser, "a file of records, in any format that training reads")
+    add_input_arguments(parser, "a file of records, in any format that training reads, or a text to ask about")
+    parser.add_argument("--count", type=int, help="the questions in a quiz: by default 10, or one for each row")
     parser.add_argument(
         "--ignore-fields",
         default="",
@@ -66,30 +69,56 @@ def load_model(args: argparse.Namespace) -> TextModel:
     return model
 
 
+@dataclass(frozen=True)
+class Results:
+    count: int
+    rows: Iterable[Generation | BadRow]
+    is_quiz: bool = False
+
+    def tallied(self, tally: Tally) -> Iterator[Generation | BadRow]:
+        for result in tally.counted(self.rows, self.count):
+            if not isinstance(result, BadRow):
+                tally.add(result.record.place, result.facts)
+            yield result
+
+
 @contextmanager
-def open_rows(args: argparse.Namespace) -> Iterator[tuple[TextModel, Rows]]:
+def open_results(args: argparse.Namespace) -> Iterator[Results]:
+    """A text for each row or, from a question model that is given no answers, a quiz."""
     model = load_model(args)
-    rows = replace(model.schema, encoding=args.encoding).scan(args.input)
-    with read_ahead(rows, model.task.admit, args.output) as held:
-        yield model, held
+    schema = replace(model.schema, encoding=args.encoding)
+    rows, is_quiz = schema.rows(args.input, prose=model.asks), False
+    if model.asks:
+        is_quiz, rows = lack_answers(rows)
+    if is_quiz:
+        yield _quiz(model, rows, args)
+    elif args.count is not None:
+        raise InputError("--count is for a quiz: a model such as questions, and a text or rows with no answer")
+    else:
+        with read_ahead(schema.convert(rows, args.input), model.task.admit, args.output) as held:
+            yield Results(held.count, held.through(model.stream))
 
 
-def generations(model: TextModel, rows: Rows, tally: Tally) -> Iterator[Generation | BadRow]:
-    for result in tally.counted(rows.through(model.stream), rows.count):
-        if not isinstance(result, BadRow):
-            tally.add(result.record.place, result.facts)
-        yield result
+def _quiz(model: TextModel, rows: Iterable[Row | BadRow], args: argparse.Namespace) -> Results:
+    read = list(read_passages(rows))
+    passages, bad = [row for row in read if isinstance(row, Passage)], [row for row in read if isinstance(row, BadRow)]
+    report_bad(bad, any_good=bool(passages))
+    if not (questions := model.ask(passages, args.count)):
+        raise InputError(f"{args.input}: gave no question; try a longer text, of English sentences that state facts")
+    return Results(len(questions) + len(bad), [*questions, *bad], is_quiz=True)
 
 
 def run(args: argparse.Namespace) -> Iterator[str]:
     writer = open_writer(args.output, args.input) if args.output else nullcontext()
-    with Tally(args.strict) as tally, writer as write, open_rows(args) as (model, rows):
-        for result in generations(model, rows, tally):
+    with Tally(args.strict) as tally, writer as write, open_results(args) as results:
+        for result in results.tallied(tally):
             if isinstance(result, BadRow):
                 cells, text, facts = result.cells, "", FactReport.of_bad_row(result.reason)
             else:
                 cells, text, facts = result.record.cells, result.text, result.facts
-            if write is None:
-                yield one_line(text)
-            else:
+            if write is not None:
                 write(cells, {GENERATED: text, **verdict_cells(facts)})
+            elif results.is_quiz and text:
+                yield f"{one_line(text)}\t{one_line(str(cells['answer']))}"
+            else:
+                yield one_line(text)

@@ -76,11 +76,15 @@ def read_ahead(
             if output:
                 check_row(output, held.count, row.cells, row.place)
             pickle.dump(row, file)
-        if not good:
-            next(refusing_bad(named))
-        for row in named[:MAX_NAMED_ROWS]:
-            logger.warning(row.message)
+        report_bad(named, good)
         yield held
+
+
+def report_bad(rows: list[BadRow], any_good: bool) -> None:
+    if not any_good:
+        next(refusing_bad(rows))
+    for row in rows[:MAX_NAMED_ROWS]:
+        logger.warning(row.message)
 
 
 def _admitted(record: Record, admit: Callable[[Record], object]) -> Record | BadRow:

@@ -9,6 +9,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
+from fairseq_t2t.decoding.asking import Asker
 from fairseq_t2t.decoding.explaining import SourceWord, Word, explain_words, sources_at
 from fairseq_t2t.decoding.finishing import moved
 from fairseq_t2t.decoding.generator import Generator
@@ -16,10 +17,15 @@ from fairseq_t2t.decoding.texts import Text
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.networks.model import Model
+from fairseq_t2t.records.documents import Passage, read_passages
+from fairseq_t2t.records.fields import as_text
 from fairseq_t2t.records.readers.frames import frame_rows, is_frame
+from fairseq_t2t.records.readers.row import Row, refusing_bad
 from fairseq_t2t.records.record import Record
+from fairseq_t2t.records.schemas import QuestionSchema
 from fairseq_t2t.scoring.facts import FactReport
 from fairseq_t2t.tasks.examples import Example
+from fairseq_t2t.tasks.quiz import make_quiz
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +75,7 @@ class TextModel:
         self.task, self.models = task, models
         self.schema = task.viewer.schema
         self.search = task.search
+        self.asks = isinstance(self.schema, QuestionSchema)
 
     def generate(self, records: Iterable[Mapping[str, object] | str], **search: Any) -> list[Generation]:
         """One result for each record: a dict, a JSON object, a meaning representation, or a DataFrame's row."""
@@ -95,6 +102,38 @@ class TextModel:
                     logger.warning(f"{record.place}: the text was cut at the length limit; raise max_len_b")
                 others = tuple(self._result(generator, record, example, text) for text in texts[1:])
                 yield self._result(generator, record, example, texts[0], others)
+
+    def quiz(
+        self, source: str | Iterable[Mapping[str, object] | str], count: int | None = None, **search: Any
+    ) -> list[Generation]:
+        """Questions on plain text or Markdown, or on a list of passages: texts, or records with a `context`.
+
+        Each result's `record.cells` has its `context`, `answer` and `answer_start`. `count` is 10 for a text, and
+        one for each passage of a list. If fewer are found, a warning says so.
+        """
+        from fairseq_t2t.records.readers.prose import read_prose  # Only documents need Markdown.
+
+        if isinstance(source, str):
+            rows: Iterable[Row] = read_prose("the text", as_text(source, "text", "the text"))
+        elif isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+            raise InputError("quiz takes a text or a list of passages; give a file's path to quiz_file")
+        else:
+            items = enumerate(frame_rows(source) if is_frame(source) else source, 1)
+            rows = (Row(f"record {i}", item if isinstance(item, Mapping) else {"context": item}) for i, item in items)
+        return self.ask(refusing_bad(read_passages(rows)), count, **search)
+
+    def quiz_file(
+        self, path: str | os.PathLike[str], count: int | None = None, encoding: str = "utf-8", **search: Any
+    ) -> list[Generation]:
+        rows = replace(self.schema, encoding=encoding).rows(Path(path), prose=True)
+        return self.ask(refusing_bad(read_passages(rows)), count, **search)
+
+    def ask(self, passages: Iterable[Passage], count: int | None, **search: Any) -> list[Generation]:
+        if not self.asks:
+            raise InputError(f"this is a model of {self.task.manifest.task}; for a quiz, load one such as questions")
+        chosen = self.search.changed(**search)
+        generator = self.task.generator(self.models, replace(chosen, nbest=chosen.beam, no_rerank=True))
+        return [self._result(generator, *own) for own in make_quiz(list(passages), count, Asker(self.task, generator))]
 
     def _result(
         self, generator: Generator, record: Record, example: Example, text: Text, others: tuple[Generation, ...] = ()

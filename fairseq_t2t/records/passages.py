@@ -11,6 +11,10 @@ from fairseq_t2t.records.warnings import warn_once
 
 _OFFSET_SLACK = 2
 """Offsets that count from 1, or that include a space before the answer, still choose the right occurrence."""
+_REFERS_BACK = re.compile(
+    r"\W*(?:\w+[^\w.]+){0,7}?(?:s?he|it|they|his|her|its|their|him|them|this|these|those)\b", re.I
+)
+_MOST_EARLIER = 350  # characters
 
 
 def locate_answer(context: str, answer: str, offset: str, place: str) -> tuple[str, int, int]:
@@ -79,3 +83,14 @@ def answer_sentence(record: Record) -> tuple[int, int]:
     spans = sentence_spans(context)
     start, end = next(span for span in spans if span[1] > first)
     return start, end if end >= last else next(end for _, end in spans if end >= last)
+
+
+def linked_sentences(record: Record) -> tuple[int, int]:
+    """The answer's sentence, after the few that it needs for its `he` or `this`."""
+    (own, end), context = answer_sentence(record), record.fields[0][1]
+    start = own
+    for earlier, _ in reversed(list(sentence_spans(context[:own]))):
+        if own - earlier > _MOST_EARLIER or not _REFERS_BACK.match(context[start:end]):
+            break
+        start = earlier
+    return start, end

@@ -64,8 +64,11 @@ class Schema(ABC):
 
     def scan(self, path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
         """Stream a file's rows, good and bad, in order."""
+        return self.convert(self.rows(path), path, need_target)
+
+    def rows(self, path: Path, prose: bool = False) -> Iterator[Row | BadRow]:
         expected = {*self.source_columns, self.target_column, *self.known_fields, TRIPLES}
-        return self.convert(read_rows(path, expected, self.target_column, self.encoding), path, need_target)
+        return read_rows(path, expected, self.target_column, self.encoding, prose)
 
     def convert(self, rows: Iterable[Row | BadRow], path: Path, need_target: bool = False) -> Iterator[Record | BadRow]:
         count, unanswerable = 0, []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairseq_t2t.options import option
-from fairseq_t2t.records.passages import answer_sentence
+from fairseq_t2t.records.passages import answer_sentence, linked_sentences
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.schemas import QuestionSchema
 from fairseq_t2t.records.tokens import spans, tokenise
@@ -12,12 +12,16 @@ from fairseq_t2t.tasks.examples import MAX_WORDS, Example, Feature, Place, check
 from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.tasks.search import Search
 
+_PARTS = {"sentence": answer_sentence, "linked": linked_sentences}
+
 
 @dataclass
 class QuestionOptions(TaskOptions):
     max_source_words: int = option(100, "the window around the answer, in tokens", least=1, most=MAX_WORDS)
     passage: str = option(
-        "sentence", "what the model reads: the answer's sentence, or all", choices=("sentence", "whole")
+        "sentence",
+        "what the model reads: the answer's sentence, that and those which its pronouns refer to, or all",
+        choices=("sentence", "linked", "whole"),
     )
 
 
@@ -49,7 +53,7 @@ class QuestionGen(Task[QuestionOptions]):
         The window is centred on the answer, and grows past the limit rather than cut it.
         """
         context = record.fields[0][1]
-        offset, stop = answer_sentence(record) if cfg.passage == "sentence" else (0, len(context))
+        offset, stop = (0, len(context)) if cfg.passage == "whole" else _PARTS[cfg.passage](record)
         words = tokenise(context[offset:stop], cfg.whole_runs)
         word_spans = [(offset + left, offset + right) for left, right in spans(context[offset:stop], words)]
         start, end = _answer_span(record)

@@ -1,7 +1,7 @@
 """Which reader a file gets."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -22,6 +22,9 @@ _JSON_LINES = (".jsonl", ".ndjson")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers", ".zip")
 ENDINGS = (".csv", ".tsv", ".json", *_JSON_LINES, *_WORKBOOKS, ".parquet", XML, BOX, SOURCE, ".txt")
+_MARKUPS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
+_TYPESET = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".pages", ".pptx")
+_CONTEXT_COLUMN = re.compile(r"""(?im)(?:^|[,;\t|])[ "]*context[ "]*[,;\t|]|[,;\t|][ "]*context[ "]*$""")
 _HEAD_LINES = 200
 _JSON_DOCUMENT = re.compile(r"\{$|\[\s*(\{|$)")
 
@@ -35,10 +38,13 @@ def files_read(path: Path) -> tuple[Path, ...]:
 
 
 def read_rows(
-    path: Path, expected: Collection[str], target_field: str, encoding: str | None = None
+    path: Path, expected: Collection[str], target_field: str, encoding: str | None = None, prose: bool = False
 ) -> Iterator[Row | BadRow]:
-    """Stream a file's rows; there is at least one. `expected` holds column names that help to find a header."""
-    rows = _open(path if isinstance(path, Path) else Path(path), expected, target_field, encoding)
+    """Stream a file's rows; there is at least one. `expected` holds column names that help to find a header.
+
+    With `prose`, the file may be a document, whose paragraphs are rows with a `context`.
+    """
+    rows = _open(path if isinstance(path, Path) else Path(path), expected, target_field, encoding, prose)
     first = next(rows, None)
     if first is None:
         raise InputError(f"{path}: the file is empty or has only a header; add a row for each record")
@@ -50,8 +56,31 @@ def _is_header(line: str, expected: Collection[str]) -> bool:
     return all(field_name(name) in expected for name in line.split("|")[::2])
 
 
-def _open(path: Path, expected: Collection[str], target_field: str, encoding: str | None) -> Iterator[Row | BadRow]:
+def _has_rows(name: str, head: list[str]) -> bool:
+    """For a question model: JSON, or a header with `context` in it, which no sentence has."""
+    lines = list(filter(None, map(str.strip, head)))
+    if name.endswith((".csv", ".tsv", *_JSON_LINES)) or not lines or re.match(r'\{\s*("|$)|\[\s*(\{|$)', lines[0]):
+        return True
+    headers = (line for line in lines if _CONTEXT_COLUMN.search(line))
+    return lines[0] == "context" or any(all(len(cell.split()) < 4 for cell in re.split("[,;\t|]", h)) for h in headers)
+
+
+def _document(path: Path, pieces: Iterable[str], markup: str) -> Iterator[Row]:
+    from fairseq_t2t.records.readers.prose import read_prose  # Only documents need Markdown.
+
+    if rows := list(read_prose(str(path), whole_text(path, pieces), markup)):
+        return iter(rows)
+    raise InputError(f"{path}: has no paragraph to ask about; headings, code and tables are passed over")
+
+
+def _open(
+    path: Path, expected: Collection[str], target_field: str, encoding: str | None, prose: bool
+) -> Iterator[Row | BadRow]:
     name = plain_name(path)
+    if prose and name.endswith(_TYPESET):
+        raise InputError(f"{path}: this format is not supported; save the document as plain text, Markdown or HTML")
+    if prose and (markup := _MARKUPS.get(Path(name).suffix)):
+        return _document(path, read_chunks(path, encoding), markup)
     if path is not STANDARD_INPUT and path.is_dir() and (files := xml_files(path)):
         return chain.from_iterable(read_webnlg(file, target_field) for file in files)
     if name.endswith(XML):
@@ -72,6 +101,8 @@ def _open(path: Path, expected: Collection[str], target_field: str, encoding: st
         return read_xlsx(path, expected)
     lines = read_lines(path, encoding)
     head = list(islice(lines, _HEAD_LINES))
+    if prose and not _has_rows(name, head):
+        return _document(path, (line + "\n" for line in chain(head, lines)), "plain")
     start = next(filter(None, map(str.strip, head)), "")
     if start.startswith("```"):
         raise InputError(f"{path}: starts with a Markdown fence; remove the ``` lines above and below the data")

@@ -9,6 +9,9 @@ from fairseq_t2t.records.limits import MAX_NAMED_ROWS
 
 Good = TypeVar("Good")
 
+EMPHASISED = "emphasised"
+"""The tag of every row that is a document's paragraph: its words in bold or italics."""
+
 
 @dataclass(frozen=True)
 class Row:
