@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import InitVar, dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from fairseq_t2t.decoding.asking import Asker
 from fairseq_t2t.decoding.explaining import SourceWord, Word, explain_words, sources_at
 from fairseq_t2t.decoding.finishing import moved
 from fairseq_t2t.decoding.generator import Generator
-from fairseq_t2t.decoding.texts import Text
+from fairseq_t2t.decoding.texts import Text, Trace
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.networks.model import Model
@@ -30,6 +30,7 @@ from fairseq_t2t.tasks.quiz import make_quiz
 logger = logging.getLogger(__name__)
 
 _WINDOW = 2048  # rows that are read, sorted into batches and answered at a time
+_TRACED = 32  # rows that are explained together, once one of them is asked to be
 
 Explanation = tuple[tuple[Word, ...], tuple[SourceWord, ...]]
 
@@ -97,11 +98,13 @@ class TextModel:
         while window := list(islice(rest, _WINDOW)):
             read, examples = zip(*map(self.task.prepare, window), strict=True)
             found = generator.generate(examples, list(islice(numbers, len(window))))
-            for record, example, texts in zip(read, examples, found, strict=True):
+            for i, (record, example, texts) in enumerate(zip(read, examples, found, strict=True)):
+                if not i % _TRACED:
+                    traces = cache(partial(_traces, generator, examples[i : i + _TRACED], found[i : i + _TRACED]))
                 if texts[0].truncated:
                     logger.warning(f"{record.place}: the text was cut at the length limit; raise max_len_b")
                 others = tuple(self._result(generator, record, example, text) for text in texts[1:])
-                yield self._result(generator, record, example, texts[0], others)
+                yield self._result(generator, record, example, texts[0], others, (traces, i % _TRACED))
 
     def quiz(
         self, source: str | Iterable[Mapping[str, object] | str], count: int | None = None, **search: Any
@@ -136,15 +139,28 @@ class TextModel:
         return [self._result(generator, *own) for own in make_quiz(list(passages), count, Asker(self.task, generator))]
 
     def _result(
-        self, generator: Generator, record: Record, example: Example, text: Text, others: tuple[Generation, ...] = ()
+        self,
+        generator: Generator,
+        record: Record,
+        example: Example,
+        text: Text,
+        others: tuple[Generation, ...] = (),
+        shared: tuple[Callable[[], list[Trace]], int] | None = None,
     ) -> Generation:
+        """`shared` traces its text together with its neighbours', and says which is its own."""
+        traces, own = shared or (partial(_traces, generator, [example], [[text]]), 0)
+
         def explain() -> Explanation:
             sources = sources_at(
                 record.fields, self.task.kind.places(self.task.viewer.fitted(record)[0], record, example)
             )
-            (trace,) = generator.trace([replace(example, targets=[text.tokens])])
-            return moved(explain_words(example, text, trace, sources), text.text, shown), sources
+            return moved(explain_words(example, text, traces()[own], sources), text.text, shown), sources
 
         facts, shown = generator.check(example, text), generator.shown(text)
         facts = replace(facts, findings=moved(facts.findings, text.text, shown))
         return Generation(shown, text.score, facts, record, text.truncated, explain, others)
+
+
+def _traces(generator: Generator, examples: Sequence[Example], found: Sequence[list[Text]]) -> list[Trace]:
+    """Of each example's best text."""
+    return generator.trace([replace(e, targets=[texts[0].tokens]) for e, texts in zip(examples, found, strict=True)])
