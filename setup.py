@@ -53,7 +53,6 @@ setup(
         "safetensors",
         "tokenizers",
         "tqdm",
-        "transformers>=5.27,<6",
         "webencodings",
     ],
     extras_require={
@@ -71,6 +70,7 @@ setup(
             "pytest-xdist",
             "ruff",
             "tensorboardX",
+            "transformers>=5.27,<6",  # The oracle for our own layers.
         ],
     },
     entry_points={"console_scripts": ["fairseq-t2t = fairseq_t2t.cli:main"]},

@@ -13,6 +13,7 @@ import fairseq_t2t
 from fairseq_t2t.records.record import group_rows
 from fairseq_t2t.scoring import score
 from tests.graphs import people
+from tests.pretrained.conftest import backbones  # noqa: F401 (a fixture)
 from tests.toy import ROOT, TINY, read_csv, unseen_names, write_csv
 
 SHIPPED = ROOT / "examples/e2e/model.safetensors"
@@ -149,15 +150,19 @@ RECIPES = [
 
 
 @pytest.mark.parametrize(("example", "flags"), RECIPES)
-def test_every_recipe_trains_a_model_that_generates(fairseq, tmp_path, example, flags):
+def test_every_recipe_trains_a_model_that_generates(fairseq, tmp_path, request, example, flags):
     rows = {
         "e2e": read_csv(ROOT / "examples/demo/train.csv")[:30],
         "wikibio": read_csv(ROOT / "examples/own_table/catalogue.csv")[:30],
         "webnlg": people(30),
         "squad": [{"context": f"It began in {n}.", "answer": n, "question": "When did it begin?"} for n in range(30)],
     }
+    rows |= {"quiz": rows["squad"], "tables": rows["wikibio"]}
     (tmp_path / "vectors.txt").write_text("it 1 2 3 4\nbegan 4 3 2 1\n")
     flags = (flags if isinstance(flags, str) else " ".join(flags)).format(vectors=tmp_path / "vectors.txt")
-    quick = "--encoder-embed-dim 4 --decoder-embed-dim 4 --max-update 1 --max-len-b 3 --no-epoch-checkpoints"
+    small = "--encoder-embed-dim 4 --decoder-embed-dim 4"
+    if "pretrained" in flags:
+        small = f"--backbone {request.getfixturevalue('backbones')}/t5"
+    quick = f"{small} --max-update 1 --max-len-b 3 --no-epoch-checkpoints"
     fairseq(f"train {write_csv(tmp_path / 'rows.csv', rows[example])} {flags} {quick} --save-dir {tmp_path}")
     assert fairseq_t2t.load(tmp_path / "checkpoint_best.pt").generate(rows[example][:1])[0].text
