@@ -8,6 +8,7 @@ import fairseq_t2t
 from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.cli import main
 from fairseq_t2t.files import built_in_models
+from fairseq_t2t.scoring.facts import load_checker
 from tests.toy import ROOT
 
 
@@ -26,6 +27,13 @@ def test_commands_take_a_name(tmp_path, monkeypatch, capsys):
     assert main(["check", "texts.csv", "--facts", "e2e"]) == 0
     assert capsys.readouterr().out == "true\n"
     assert main(["export", "e2e", "copy.safetensors"]) == 0
+
+
+def test_fairseqs_commands_and_the_check_take_a_name(fairseq):
+    assert "Oak Inn is a pub" in fairseq(
+        "interactive --task e2e_nlg --path e2e --beam 1 .", "name[Oak Inn], eatType[pub]"
+    )
+    assert load_checker("e2e").check((("eattype", "pub"), ("name", "Oak Inn")), "Oak Inn is a pub.").ok
 
 
 def test_a_file_of_that_name_is_taken_first_and_a_folder_is_not(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any
 
 from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.errors import InputError
-from fairseq_t2t.files import model_files
+from fairseq_t2t.files import model_files, model_path
 from fairseq_t2t.host.commands import adapt_command
 from fairseq_t2t.host.registry import is_our_task
 from fairseq_t2t.host.run_options import COMMON_DEFAULTS
@@ -50,7 +50,9 @@ def parse(
             modify_parser(parser)
 
     parsed = stock(parser, input_args, parse_known, False, modify)
-    _check_together(parsed[0] if parse_known else parsed, command)
+    _check_together(args := parsed[0] if parse_known else parsed, command)
+    if getattr(args, "path", None):  # fairseq knows no built-in names.
+        args.path = ":".join(str(model_path(file)) for file in model_files(args.path))
     return parsed
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.bundle.manifest import Manifest
+from fairseq_t2t.files import model_path
 from fairseq_t2t.records.corpus import find_split
 from fairseq_t2t.records.fields import listed_names
 from fairseq_t2t.records.schemas import detect_schema
@@ -26,7 +27,7 @@ def model_manifest(path: Path) -> Manifest | None:
 
 def load_checker(path: str | Path, target_field: str | None = None, encoding: str = "utf-8") -> FactChecker:
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
-    path = Path(path)
+    path = Path(path) if Path(path).is_dir() else model_path(path)
     if manifest := model_manifest(path):
         checker = FactChecker.from_state(manifest.facts)
         checker.target_field = str(manifest.options.get("target_field", "")) or None
