@@ -8,6 +8,7 @@ docs/corpora.md lists the corpora.
 import argparse
 import hashlib
 import json
+import re
 import sys
 import tempfile
 import zipfile
@@ -71,6 +72,17 @@ def convert_wikitabletext(files: Sequence[Path], folder: Path) -> None:
     for path, split in zip(files, ("train", "valid", "test"), strict=True):
         with path.open(encoding="utf-8") as lines, (folder / f"{split}.jsonl").open("w", encoding="utf-8") as output:
             output.writelines(json.dumps(wikitabletext_row(line), ensure_ascii=False) + "\n" for line in lines)
+
+
+def convert_rel2text(files: Sequence[Path], folder: Path) -> None:
+    """An input is `<head> subject <rel> property <tail> object`."""
+    for path, split in zip(files, ("train", "valid", "test"), strict=True):
+        rows = (
+            {"triples": [[part.strip() for part in re.split("<(?:head|rel|tail)>", row["in"])[1:]]], "text": row["out"]}
+            for row in json.loads(path.read_text(encoding="utf-8"))["data"]
+        )
+        lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        (folder / f"{split}.jsonl").write_text(lines, encoding="utf-8")
 
 
 WIKIBIO_PARTS = """
@@ -151,6 +163,26 @@ CORPORA = {
         {"https://github.com/fuzihaofzh/webnlg-dataset/archive/1c777e22cc3f3f8c50ecd791c72756a53663cea8.zip": None},
         partial(unzip, [f"webnlg_challenge_2017/{split}" for split in ("train", "dev", "test")]),
         "f4d18d93c4d6ed346301bf258681e6a82ade5d9490682315042be37ce6a6313c",
+    ),
+    "rel2text": Corpus(
+        "Kasner, Konstas and Dušek 2023",
+        "Apache-2.0",
+        under(
+            f"{GITHUB}/kasnerz/rel2text/fdc510fbf2f6a85425cd5739d5451224262bb448/data/full/rel2text",
+            {
+                "train.json": "git:142b0568046f6c9d44cbca9113fda2450fecefb9",
+                "dev.json": "git:17c45532e9b6c83362edd89f18b39eb6295a7c5b",
+                "test.json": "git:dfc2a60a54f60531c60524dcfaf8b2e974fc38fc",
+            },
+        ),
+        convert_rel2text,
+    ),
+    "rnnlg": Corpus(
+        "Wen et al. 2015 and 2016",
+        "Apache-2.0",
+        {"https://github.com/shawnwun/RNNLG/archive/61ac6fd1304c9dcf29ea894452e685652718f6f8.zip": None},
+        partial(unzip, ["original/laptop", "original/restaurant"]),
+        "07ba732135ec2cdc22f98c4c19b385f5e76a068e8cb460fe97edd5f2d59fadd7",
     ),
     "squad": Corpus(
         "Rajpurkar et al. 2016, with the split of Du, Shao and Cardie 2017",

@@ -212,6 +212,24 @@ def test_a_fault_is_named_leaves_nothing_and_spares_the_next_corpus(
     assert list(data.iterdir()) == [data / "viggo"]
 
 
+def test_rel2text_becomes_triples(serve, run, data):
+    entries = ({"data": [{"in": "<head> Ada <rel> born in <tail> Ely", "out": split}]} for split in SPLITS)
+    serve("rel2text", *(json.dumps(own).encode() for own in entries))
+    assert run("rel2text") == 0
+    assert_works_as_data(data / "rel2text", TableSchema())
+    assert json.loads((data / "rel2text/test.jsonl").read_text())["triples"] == [["Ada", "born in", "Ely"]]
+
+
+def test_the_real_rnnlg_matches_its_checksum(corpora, run, server, data):
+    files = {}
+    for path in (corpora / "rnnlg").glob("*/*.json*"):
+        body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        files[f"RNNLG/data/original/{path.parent.name}/{path.name.removesuffix('.gz')}"] = body
+    server.files[f"/rnnlg/{Path(*script.CORPORA['rnnlg'].files).name}"] = zipped(files)
+    assert run("rnnlg") == 0
+    assert (data / "rnnlg/laptop/train.json").is_file()
+
+
 def test_a_folder_serves_as_a_mirror(data, tmp_path, capsys):
     arguments = ["squad-zhou", "--to", str(data), "--mirror", (tmp_path / "my copies").as_uri()]
     assert script.main(arguments) == 1
