@@ -18,6 +18,9 @@ def export(source: Path, output: Path, ema: bool = True, half: bool = False) -> 
         checkpoint, manifest, vocabulary = read_checkpoint(file), file.manifest, file.manifest.vocabulary
         if not isinstance(checkpoint["cfg"]["model"], dict):
             raise InputError(f"{source}: fairseq's own architectures cannot be exported; use the checkpoint")
+        if manifest.options.get("any_columns"):
+            words, labels = vocabulary.words[: vocabulary.outputs], {name: [""] for name in vocabulary.labels}
+            vocabulary = replace(vocabulary, words=words, labels=labels, rare_fields=[])
         averaged = bool(ema and manifest.ema)
         weights = one_set(checkpoint["model"], averaged)
         manifest = replace(

@@ -24,7 +24,7 @@ class Notices:
     def fields(self, places: Mapping[str, str]) -> None:
         vocabulary = self.vocabulary
         names = sorted(name for name in places if name not in vocabulary.seen_fields and name not in self._named)
-        if names:
+        if names and any(vocabulary.seen_fields):  # The export of a model for any columns lists none.
             if len(self._named) > _MOST_NAMED:
                 self._named.clear()
             self._named.update(names)

@@ -16,6 +16,7 @@ from fairseq_t2t.bundle.weights import BackboneWeights, read_checkpoint
 from fairseq_t2t.codecs.base import Codec
 from fairseq_t2t.codecs.subwords import SubwordCodec, read_tokeniser
 from fairseq_t2t.codecs.words import WordCodec
+from fairseq_t2t.decoding.drafting import Drafter
 from fairseq_t2t.decoding.generator import Generator
 from fairseq_t2t.decoding.judging import JudgedGenerator
 from fairseq_t2t.decoding.notices import Notices
@@ -31,6 +32,7 @@ from fairseq_t2t.tasks.base import Task
 from fairseq_t2t.tasks.examples import MAX_WORDS, Example
 from fairseq_t2t.tasks.options import TaskOptions
 from fairseq_t2t.tasks.search import Search
+from fairseq_t2t.tasks.tables import takes_any_columns
 
 logger = logging.getLogger(__name__)
 
@@ -80,11 +82,13 @@ class TrainedTask:
 
     def generator(self, models: Sequence[Model], search: Search) -> Generator:
         """Training's own models are never judged by meaning, which would slow validation and need a download."""
-        if models[0].trains or not checks_meaning(self.manifest, search.meaning):
-            return Generator(models, self.codec, search, self.checker)
-        asks = isinstance(self.viewer.schema, QuestionSchema)
-        meaning = MeaningChecker(self.checker, asks, str(models[0].device))
-        return JudgedGenerator(models, self.codec, search, self.checker, meaning)
+        parts, meaning = (models, self.codec, search, self.checker), None
+        if not models[0].trains and checks_meaning(self.manifest, search.meaning):
+            asks = isinstance(self.viewer.schema, QuestionSchema)
+            meaning = MeaningChecker(self.checker, asks, str(models[0].device))
+        if takes_any_columns(self.options) and search.nbest == 1 and not (search.sampling or search.no_rerank):
+            return Drafter(*parts, meaning)
+        return JudgedGenerator(*parts, meaning) if meaning else Generator(*parts)
 
     def new_model(self, architecture: type[Model], values: Mapping[str, object], fresh: bool) -> Model:
         """`fresh` if it will not take the weights of a model file."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from fairseq_t2t.codecs.subwords import SubwordCodec
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.records.fields import field_name
 from fairseq_t2t.records.groups import group_numbers
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.records.schemas import Schema
@@ -12,6 +13,7 @@ from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.base import Task
 from fairseq_t2t.tasks.examples import Example, with_targets
 from fairseq_t2t.tasks.options import TaskOptions
+from fairseq_t2t.tasks.tables import takes_any_columns
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Viewer:
 
     @property
     def schema(self) -> Schema:
-        return replace(self.task.schema(self.options), encoding=self.options.encoding, known_fields=self.known_fields)
+        known = () if takes_any_columns(self.options) else tuple(map(field_name, self.known_fields))
+        return replace(self.task.schema(self.options), encoding=self.options.encoding, known_fields=known)
 
     def row(self, rows: Sequence[Record]) -> Example:
         """For a training row."""

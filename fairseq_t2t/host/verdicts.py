@@ -30,6 +30,7 @@ _ROWS = [
         HONOURED,
         "max_source_words placeholder_fields target_field ignore_fields passage no_respelling whole_runs",
     ),
+    ("tgiv", HONOURED, "headers any_columns"),
     ("tgiv", HONOURED, "no_rerank consensus first_finished copy_unknown collapse_repeats beam lenpen max_len_b"),
     ("tgiv", HONOURED, "no_repeat_ngram_size search_beam search_lenpen search_no_repeat_ngram_size search_max_len_b"),
     ("tgiv", HONOURED, "encoding detokenise backbone steer meaning"),

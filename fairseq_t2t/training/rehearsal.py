@@ -11,10 +11,12 @@ from random import Random
 
 from fairseq_t2t.decoding.trained import TrainedTask
 from fairseq_t2t.decoding.views import Viewer
+from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.groups import group_of, in_order, with_groups
 from fairseq_t2t.records.layouts import ROLES
 from fairseq_t2t.records.record import Record
 from fairseq_t2t.scoring.facts import FactChecker
+from fairseq_t2t.tasks.tables import takes_any_columns
 from fairseq_t2t.training.parent import Parent
 
 logger = logging.getLogger(__name__)
@@ -26,6 +28,10 @@ def recall(
     viewer: Viewer, task: str, parent: Parent | None, read: Callable[[], list[Record]]
 ) -> tuple[FactChecker | None, list[Record]]:
     """For a run on corrections, its check and the rows that it rehearses. `read` gives its own rows."""
+    if takes_any_columns(viewer.options):
+        if not viewer.subwords:
+            raise InputError("--any-columns needs a model that can read a column's name; use --arch pretrained")
+        return FactChecker.blank(), []
     if parent is None:
         return None, []
     stored = parent.file.manifest

@@ -20,6 +20,7 @@ from fairseq_t2t.records.triples import without_lists
 from fairseq_t2t.scoring.facts import FactChecker
 from fairseq_t2t.tasks.base import VIEW_OPTIONS, Task
 from fairseq_t2t.tasks.options import TaskOptions
+from fairseq_t2t.tasks.tables import takes_any_columns
 from fairseq_t2t.training import cache
 from fairseq_t2t.training.lessons import Teacher, blanking_rate
 from fairseq_t2t.training.repair import Repairer
@@ -110,11 +111,12 @@ class SplitLoader:
         return self.support.kept(records) if self.support else records
 
     def _read(self, split: Split, need_target: bool) -> Iterator[Record]:
-        """Raw cells that the task does not read are not held, or sent to workers."""
-        columns = self.viewer.task.columns
+        """Raw cells that the task does not read are not held, or sent to workers. It may read only their headers."""
+        columns, reads_headers = self.viewer.task.columns, takes_any_columns(self.viewer.options)
         for record in split.read(self.viewer.schema, need_target):
             fields = without_lists(record.fields) if self.flat else record.fields
-            yield replace(record, fields=fields, cells={n: record.cells[n] for n in columns if n in record.cells})
+            cells = {n: record.cells[n] for n in columns if n in record.cells}
+            yield replace(record, fields=fields, cells=dict.fromkeys(record.cells) | cells if reads_headers else cells)
 
     def _cached(self, split: Split, kind: object, job: Callable[[], cache.Job], *inputs: object) -> cache.CachedSplit:
         if sum(file.stat().st_size for file in split.files) < cache.SMALLEST_CACHED:
@@ -139,8 +141,8 @@ class SplitLoader:
 
 
 def shares_for(options: TaskOptions, model: Manifest | None) -> Shares:
-    """How a single file is split. A model keeps its split, as do those trained from it."""
-    if model is None:
+    """How a single file is split. A model keeps its split, as do those that are trained from it on its table."""
+    if model is None or (model.options.get("any_columns") and not takes_any_columns(options)):
         return Shares() if options.split_seed is None else Shares(options.split_seed)
     if options.split_seed not in (None, model.seed):
         raise InputError(

@@ -107,6 +107,7 @@ def _repeats(seen: Presence) -> Iterator[Finding]:
     """A value twice running; or after the same words, or a figure at all, more often than the record has it."""
     statements, words = seen.statements, seen.words
     subjects = {own.subject for own in statements} | {own.value for own in statements if seen.opens(own)}
+    subjects |= {own.value for own in statements if own.field.endswith("name")}  # As in `first name`, `last name`.
     for part, statement in {part: own for own in statements for part in own.parts}.items():
         if len(places := seen.places.get(part, [])) < 2:
             continue
