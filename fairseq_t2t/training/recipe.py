@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from fairseq_t2t.bundle import backbones
+from fairseq_t2t.bundle.files import open_model_file
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.scoring.scripts import in_other_script
 from fairseq_t2t.training.survey import Survey
@@ -20,6 +21,9 @@ _LARGER_COST = 3  # times as slow
 _EPOCHS, _LARGER_EPOCHS = 12, 8
 _MOST_ROWS = 5000  # From here on, a model from scratch learns to write, and has time for all the rows.
 _FEWEST_TO_VALIDATE = 1000  # rows. With fewer, the last checkpoint writes better than the one with the best loss.
+_TABLES = "tables"
+_TABLES_EPOCHS = 2  # the fewest that there must be time for
+_OWN_START = ("--arch", "-a", "--lora-rank", "--finetune-from-model", "--restore-file", "--any-columns")
 _OVERRULED = {
     "--max-update": ("--max-epoch", "--stop-time-hours", "--patience"),
     "--batch-size": ("--max-tokens", "--max-sentences"),
@@ -67,6 +71,8 @@ def choose(found: Survey, backbone: str | None = None, from_scratch: bool = Fals
             backbone = backbones.DEFAULT if architecture else _default_backbone(found)
         except InputError as obstacle:
             return Recipe(flags | {"--arch": "lstm_copy"}, f"Training from scratch, since {obstacle}.")
+        if _names(given).isdisjoint(_OWN_START) and (recipe := _from_tables(found)):
+            return Recipe(flags | recipe.flags, recipe.reason)
     return Recipe(flags | _pretrained(found, backbone), f"Starting from {backbone}, which already knows how to write.")
 
 
@@ -87,6 +93,28 @@ def _pretrained(found: Survey, backbone: str) -> Flags:
         )
     gap = math.ceil(updates * batch / rows / validations)
     return flags | {"--validate-interval": gap, "--save-interval": gap, "--valid-bleu-items": 30}
+
+
+def _from_tables(found: Survey) -> Recipe | None:
+    """A run from the built-in model, if there is time for its backbone and it validates better than that."""
+    is_small = _LARGER_COST * _TABLES_EPOCHS * found.usable * found.length <= _BUDGET
+    if found.task != "table_to_text" or len(found.samples) < 3 or not is_small:
+        return None
+    from fairseq_t2t.training.head_start import losses  # It imports torch.
+
+    try:
+        ours, bare = losses(file := open_model_file(_TABLES), found.samples, found.headers)
+    except InputError:  # With no network, the smaller backbone may be at hand.
+        return None
+    if ours >= bare:
+        return None
+    flags = _pretrained(found, _LARGER) | {"--lora-rank": file.cfg["model"]["lora_rank"]}
+    del flags["--backbone"]
+    return Recipe(
+        flags | {"--finetune-from-model": _TABLES} | ({"--headers": found.headers} if found.headers else {}),
+        f"Starting from the built-in model {_TABLES}: after a short trial its validation loss is {ours:.2f}, "
+        f"and that of its bare backbone {bare:.2f}. --backbone starts without it.",
+    )
 
 
 def _default_backbone(found: Survey) -> str:

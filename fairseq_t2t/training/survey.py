@@ -9,13 +9,15 @@ from pathlib import Path
 
 from fairseq_t2t.errors import InputError
 from fairseq_t2t.records.corpus import Split, find_split, has_split
-from fairseq_t2t.records.fields import field_name
+from fairseq_t2t.records.fields import as_text, by_name, field_name
+from fairseq_t2t.records.layouts import GENERATED, latest
 from fairseq_t2t.records.passages import answer_sentence
 from fairseq_t2t.records.readers.formats import files_read
 from fairseq_t2t.records.record import Record, one_text_each
 from fairseq_t2t.records.sampling import sample
 from fairseq_t2t.records.schemas import MeaningSchema, QuestionSchema, Schema, TableSchema, detect_schema
 from fairseq_t2t.records.tokens import tokenise
+from fairseq_t2t.tasks.headers import header_line
 from fairseq_t2t.training.statements import Kind, Reader, Word, stated
 from fairseq_t2t.training.support import Support, check_enough
 from fairseq_t2t.training.text_column import find_text_column
@@ -30,6 +32,7 @@ _FREE_WORDS = 3  # that a text may bring for each field that it states, and once
 _ID_NAME = re.compile(r"(id|(^|[\W_])(key|sku|ref|url|link|index))$")
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d_])\S{6,}")
 _CHARACTERS = 3  # in a subword, roughly
+_SAMPLES, _SAMPLE_CHARACTERS = 24, 1500  # rows, and the most in each
 _SHOWN = 12  # names in a list
 
 
@@ -55,6 +58,10 @@ class Survey:
     """The share of texts that say things that no column holds. Questions have none."""
     support: Support | None = None
     """Where that share is high, what cuts the texts."""
+    headers: str = ""
+    """Those of the columns that a model reads, as typed."""
+    samples: Sequence[Record] = ()
+    """A few of the usable rows."""
 
     def lines(self) -> Iterator[str]:
         column = f', with their texts in the column "{self.target_field}"' if self.target_field else ""
@@ -102,7 +109,16 @@ def survey(
         found = replace(found, support=support, usable=round(total * len(rows) / seen))
         check_enough(found.usable, total, split.files[0])
     length = sum(map(_characters, rows)) / len(rows) / _CHARACTERS
-    return replace(found, length=length, wording=list(map(_wording, rows[:: len(rows) // 500 + 1])))
+    names = {name for row in rows for name, _ in row.fields}
+    typed = {field_name(str(key)): str(key) for row in islice(split.read(schema), _HEAD) for key in row.cells}
+    short = [row for row in rows if _size(row) <= _SAMPLE_CHARACTERS]
+    return replace(
+        found,
+        length=length,
+        wording=list(map(_wording, rows[:: len(rows) // 500 + 1])),
+        headers=header_line(header for name, header in typed.items() if name in names),
+        samples=short[:: len(short) // _SAMPLES + 1],
+    )
 
 
 def _schema(split: Split, target_field: str | None, ignored: tuple[str, ...], encoding: str) -> Schema:
@@ -114,8 +130,16 @@ def _schema(split: Split, target_field: str | None, ignored: tuple[str, ...], en
     if isinstance(schema, TableSchema) and not target_field:
         head = list(islice(split.read(schema), _HEAD))
         if not any(row.target or "text" in map(field_name, map(str, row.cells)) for row in head):
-            return replace(schema, target_field=find_text_column(head, split.files[0]))
+            return replace(schema, target_field=find_text_column(list(map(_with_draft, head)), split.files[0]))
     return schema
+
+
+def _with_draft(row: Record) -> Record:
+    """The column that `generate` wrote is no field, but once corrected it may hold the texts."""
+    named = by_name(row.cells, row.place)
+    if not (column := latest(named, GENERATED)):
+        return row
+    return replace(row, fields=(*row.fields, (column, as_text(named[column], column, row.place))))
 
 
 def _with_columns(found: Survey, rows: Sequence[Record]) -> Survey:

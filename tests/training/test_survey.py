@@ -10,6 +10,7 @@ import pytest
 from fairseq_t2t.bundle import backbones
 from fairseq_t2t.codecs import subwords
 from fairseq_t2t.errors import InputError
+from fairseq_t2t.training import head_start
 from fairseq_t2t.training.recipe import choose
 from fairseq_t2t.training.survey import Survey, survey
 from tests.catalogues import lamps
@@ -47,6 +48,15 @@ def test_the_column_of_texts_is_found_among_other_prose(tmp_path):
         survey(write_csv(tmp_path / "two.csv", [row | {"blurb": row["About"]} for row in rows]))
     with pytest.raises(InputError, match="no column looks like texts"):
         survey(ROOT / "examples/own_table/new_rows.csv")
+
+
+def test_corrected_drafts_are_the_texts_and_headers_are_kept_as_typed(tmp_path):
+    rows = [
+        {"Wine": row["name"], "id": row["id"], "Price, net": row["price"], "generated": row["text"], "facts_ok": "true"}
+        for row in wines()
+    ]
+    found = survey(write_csv(tmp_path / "drafts.csv", rows), all_sentences=True)
+    assert (found.target_field, found.headers) == ("generated", 'Wine,"Price, net"')
 
 
 def test_the_task_is_found_and_a_lone_training_file_is_split(tmp_path):
@@ -111,6 +121,18 @@ def test_much_data_another_script_or_no_network_trains_from_scratch(hub, monkeyp
         assert recipe.flags["--arch"] == "lstm_copy"
         assert cause in recipe.reason
     assert choose(many, "mine").flags["--backbone"] == "mine"
+
+
+def test_few_rows_start_from_tables_if_it_does_better_and_no_flag_objects(hub, monkeypatch):
+    found = replace(SMALL, headers="Name,Price", samples=["a row"] * 3)
+    monkeypatch.setattr(head_start, "losses", lambda *_: (1.0, 2.0))
+    flags = choose(found).flags
+    assert (flags["--finetune-from-model"], flags["--headers"]) == ("tables", "Name,Price")
+    assert "--backbone" not in flags
+    others = [choose(found, "mine"), choose(found, given=["--lora-rank=4"]), choose(replace(found, usable=4000))]
+    others.append(choose(replace(found, task="e2e_nlg")))
+    monkeypatch.setattr(head_start, "losses", lambda *_: (2.0, 1.0))
+    assert not any("--finetune-from-model" in recipe.flags for recipe in [*others, choose(found)])
 
 
 def test_the_users_flags_win(hub):
