@@ -67,13 +67,13 @@ def _train(backbone: str, task: str, folder: Path, name: str, flags: str) -> Fin
     (folder / name / "checkpoint_last.pt").unlink(missing_ok=True)
     return run(
         f"{BIN}/fairseq-train {folder}/data --user-dir fairseq_t2t --task {task} --arch pretrained --no-repair "
-        f"--backbone {backbone} --disable-validation --log-interval 1 --log-format simple --save-interval 9 "
+        f"--backbone {backbone} --disable-validation --log-interval 1 --log-format simple "
         f"--no-epoch-checkpoints --no-save-optimizer-state --cache-dir {folder} --save-dir {folder}/{name} {flags}"
     )
 
 
 def _our_training(backbone: str, task: str, folder: Path, precision: str, rank: int) -> Result:
-    flags = f"--lora-rank {rank} --precision {precision} --batch-size {_BATCH} --max-epoch 2"
+    flags = f"--lora-rank {rank} --precision {precision} --batch-size {_BATCH} --max-epoch 2 --no-save"
     done = _train(backbone, task, folder, "timed", flags)
     updates = re.findall(r"epoch 002: .*?ups=([\d.]+).*?bsz=([\d.]+)", done.output)
     name = "adapters" if rank else "training"
@@ -102,7 +102,7 @@ def measure(args: Namespace, scratch: Path) -> Iterator[str]:
         folder, task = scratch / backbone / corpus, CORPORA[corpus][0]
         prepare(backbone, args.corpora / corpus, folder)
         if {"generation", "search"} & {*args.jobs}:
-            _train(backbone, task, folder, "trained", "--lora-rank 16 --batch-size 8 --max-epoch 3")
+            _train(backbone, task, folder, "trained", "--lora-rank 16 --batch-size 8 --max-epoch 3 --save-interval 3")
         figures: dict[tuple[str, str], list[float]] = {}
         for job, _ in product(args.jobs, range(args.rounds)):
             turns = [_turns(backbone, task, folder, precision)[job] for precision in args.precisions]
