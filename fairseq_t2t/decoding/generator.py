@@ -92,8 +92,15 @@ class Generator:
             searched = self._search([examples[i] for i in rows], (), replace(self.search, beam=beam))
             for i, texts in zip(rows, searched, strict=True):
                 found[i].add(texts)
-            rows = [i for i in rows if any(found[i].fewest())]
+            rows = [i for i in rows if self._needs_more(examples[i], found[i])]
         return found
+
+    def _needs_more(self, example: Example, found: Candidates) -> bool:
+        """A steered search is paid to end in its second try, which for a mere doubt would cut a good text short."""
+        errors, warnings = found.fewest()
+        if self.search.steer and warnings and not errors:
+            return bool(overused(example.record, found.ranked(1)[0].text))
+        return bool(errors or warnings)
 
     def _warnings(self, example: Example, text: Text, report: FactReport) -> int:
         """For a new property, a backbone's own wording is better than a familiar one: `married to`, not `spouse is`."""
