@@ -161,17 +161,11 @@ class Drafter(Generator):
         return Text(text, tokens, log_probs, normalised(log_probs, self.search.lenpen), any(t.truncated for t in parts))
 
     def _judged(self, examples: Sequence[Example], texts: Sequence[Text]) -> list[Text]:
-        reports = [self.check(example, text) for example, text in zip(examples, texts, strict=True)]
         rows = [(example.whole_record, text.text) for example, text in zip(examples, texts, strict=True)]
-        if self.meaning:
-            # What follows the check's own findings is search's: that a text was cut, or its record shortened.
-            limits = [
-                own.findings[len(self.checker.check(*row).findings) :] for own, row in zip(reports, rows, strict=True)
-            ]
-            reports = [own.with_findings(*more) for own, more in zip(self.meaning.check_all(rows), limits, strict=True)]
+        reports = self.meaning.check_all(rows) if self.meaning else [self.checker.check(*row) for row in rows]
         return [
-            replace(text, facts=report.with_findings(*added_units(*row)))
-            for text, report, row in zip(texts, reports, rows, strict=True)
+            replace(text, facts=self.with_limits(example, text, report).with_findings(*added_units(*row)))
+            for example, text, report, row in zip(examples, texts, reports, rows, strict=True)
         ]
 
 

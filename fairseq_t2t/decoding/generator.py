@@ -60,7 +60,10 @@ class Generator:
         """The verdict that search and every interface go by. It is on the whole record, whatever the model read."""
         if text.facts:
             return text.facts
-        report = self.checker.check(example.whole_record, text.text)
+        return self.with_limits(example, text, self.checker.check(example.whole_record, text.text))
+
+    def with_limits(self, example: Example, text: Text, report: FactReport) -> FactReport:
+        """With what search adds to a check's findings: that the text was cut, or its record shortened."""
         return report.with_findings(*[_CUT] * text.truncated, *[_SHORTENED] * example.shortened)
 
     def shown(self, text: Text) -> str:

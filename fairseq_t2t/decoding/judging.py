@@ -42,7 +42,7 @@ class JudgedGenerator(Generator):
         """Plain search asks for no verdict, so there a text is judged only when its caller does."""
         if text.facts or self.picks:
             return super().check(example, text)
-        return self._with_limits(example, text, self.meaning.check(example.whole_record, text.text))
+        return self.with_limits(example, text, self.meaning.check(example.whole_record, text.text))
 
     def score_references(self, examples: Sequence[Example]) -> list[list[Text]]:
         return self._judged(examples, super().score_references(examples))
@@ -51,14 +51,9 @@ class JudgedGenerator(Generator):
         rows = [(e.whole_record, text.text) for e, texts in zip(examples, found, strict=True) for text in texts]
         reports = iter(self.meaning.check_all(rows))
         return [
-            [replace(text, facts=self._with_limits(example, text, next(reports))) for text in texts]
+            [replace(text, facts=self.with_limits(example, text, next(reports))) for text in texts]
             for example, texts in zip(examples, found, strict=True)
         ]
-
-    def _with_limits(self, example: Example, text: Text, report: FactReport) -> FactReport:
-        """With what search adds to the check's findings: that the text was cut, or its record shortened."""
-        own = self.checker.check(example.whole_record, text.text).findings
-        return report.with_findings(*super().check(example, text).findings[len(own) :])
 
 
 def _rank(text: Text) -> tuple[int, int]:
