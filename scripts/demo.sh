@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Describe restaurants with the shipped E2E model; then train a model on a small model-written sample and use that.
+# Describe restaurants with the built-in E2E model; then train a model on a small model-written sample and use that.
 set -euo pipefail
 source "$(dirname "$0")/environment.sh"
 run=$(mktemp -d)
@@ -10,8 +10,8 @@ describe() {
     tail -n +2 examples/demo/new.csv | tr -d '"\r' | paste -d '\n' - "$run/texts" | sed 'n; s/^/  -> /'
 }
 
-echo "== The shipped E2E model, on rows that it has not seen"
-describe examples/e2e/model.safetensors
+echo "== The built-in E2E model, on rows that it has not seen"
+describe e2e
 
 echo
 echo "== Training on the 900 rows of examples/demo"

@@ -8,4 +8,5 @@ ruff check .
 ruff format --check --quiet .
 lint-imports --no-cache
 mypy
+python -m compileall -q fairseq_t2t  # The tests start many commands, and Python may have been told to cache nothing.
 OMP_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile "$@"

@@ -41,8 +41,9 @@ class Candidates:
         return self.faults(self._best(1)[0])
 
     def rivals(self) -> list[Text]:
-        """Those nearly as likely as the best, and not known to have more faults."""
-        fewest, least = self.fewest(), self._best(1)[0].score - _MARGIN
+        """Those that are not known to have more faults than the best, and are nearly as likely if it has none."""
+        fewest = self.fewest()
+        least = -np.inf if any(fewest) else self._best(1)[0].score - _MARGIN
         likely = (text for text in self.texts if text.score >= least)
         return [text for text in likely if text.text not in self._checked or self.faults(text) == fewest]
 
