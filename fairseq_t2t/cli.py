@@ -7,10 +7,9 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from pathlib import Path
 
 from fairseq_t2t.errors import EXPECTED
-from fairseq_t2t.files import model_path, print_in_utf8
+from fairseq_t2t.files import print_in_utf8
 from fairseq_t2t.host.process import collector_paused, tune_memory
 
 _COMMANDS = {
@@ -48,8 +47,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     trains = "train" in argv[:1]
     args, further = parser.parse_known_args(argv) if trains else (parser.parse_args(argv), [])
     args.further = further
-    if getattr(args, "facts", None) and not Path(args.facts).is_dir():  # A folder of that name is training data.
-        args.facts = model_path(args.facts)
     print_in_utf8()
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("fairseq_t2t").setLevel(logging.INFO)

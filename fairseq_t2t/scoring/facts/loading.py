@@ -22,12 +22,14 @@ def checks_meaning(manifest: Manifest, choice: str = "") -> bool:
 
 
 def model_manifest(path: Path) -> Manifest | None:
+    """Of a model file or a built-in model. A folder with a built-in model's name is training data."""
+    path = path if path.is_dir() else model_path(path)
     return open_model_file(path).manifest if path.suffix.lower() in MODEL_SUFFIXES else None
 
 
 def load_checker(path: str | Path, target_field: str | None = None, encoding: str = "utf-8") -> FactChecker:
     """Read the check that a model stores, or learn one from a training file or from a DATA folder's training set."""
-    path = Path(path) if Path(path).is_dir() else model_path(path)
+    path = Path(path)
     if manifest := model_manifest(path):
         checker = FactChecker.from_state(manifest.facts)
         checker.target_field = str(manifest.options.get("target_field", "")) or None
